@@ -1,0 +1,1 @@
+"""Read image datasets into one ``Dataset`` type. Users import ``dataloupe`` instead."""

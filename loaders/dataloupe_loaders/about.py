@@ -1,0 +1,48 @@
+"""What is known of a dataset as a whole."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from dataloupe_loaders.errors import Problem
+
+
+@dataclass(frozen=True)
+class Credit:
+    """A dataset's name, and who made it on what terms."""
+
+    title: str
+    description: str = ""
+    homepage: str = ""
+    citation: str = ""
+    licence: str = ""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The arguments of the `load` call that gave a dataset."""
+
+    source: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def as_python(self) -> str:
+        options = (f"{name}={python_literal(value)}" for name, value in self.options.items())
+        return f"dl.load({', '.join([python_literal(self.source), *options])})"
+
+
+@dataclass(frozen=True)
+class About:
+    """Everything that a dataset shares with its subsets, besides its images."""
+
+    credit: Credit
+    format: str = ""
+    recipe: Recipe | None = None
+    problems: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Guesses that were made while loading, each with the option that overrides it."""
+
+
+def python_literal(value: object) -> str:
+    """Return value as Python source, with strings in double quotes."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)

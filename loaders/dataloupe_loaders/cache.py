@@ -1,0 +1,84 @@
+"""Disposable results of slow work, written once and never seen half-written."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.home import cache_folder
+
+# Raise this when the content of any entry changes meaning.
+_VERSION = "1"
+_MANIFEST = "entry.json"
+
+
+def digest(*parts: str | bytes) -> str:
+    """Return a short name that stands for parts."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        data = part.encode(errors="surrogatepass") if isinstance(part, str) else part
+        hasher.update(len(data).to_bytes(8) + data)
+    return hasher.hexdigest()[:20]
+
+
+def file_stamp(path: Path) -> str:
+    """Return a value that changes whenever the file does."""
+    status = path.stat()
+    # ctime catches a replacement that kept the size and the modification time.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def entry(kind: str, subject: str, stamp: str, build: Callable[[Path], object]) -> Path:
+    """Return the folder that build filled for this version of subject, building it if need be.
+
+    A new stamp gets a new folder, so a pickled dataset never maps another version's pixels.
+    """
+    versions = cache_folder() / f"{kind}-{digest(subject)}"
+    folder = versions / digest(_VERSION, stamp)
+    if _is_whole(folder):
+        return folder
+    with staging(versions) as staged:
+        if not _is_whole(folder):
+            build(staged)
+            (staged / _MANIFEST).write_text(json.dumps(_sizes(staged)))
+            for outdated in set(versions.iterdir()) - {staged}:
+                shutil.rmtree(outdated, ignore_errors=True)
+            staged.rename(folder)
+    return folder
+
+
+@contextmanager
+def staging(parent: Path) -> Iterator[Path]:
+    """Yield an empty folder inside parent, which one process at a time may hold."""
+    from filelock import FileLock
+
+    staged = parent / ".partial"
+    try:
+        # Cached pixels are as private as the dataset they came from.
+        parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(parent.with_name(f"{parent.name}.lock")):
+            shutil.rmtree(staged, ignore_errors=True)  # left by a killed process
+            staged.mkdir(parents=True)
+            try:
+                yield staged
+            finally:
+                shutil.rmtree(staged, ignore_errors=True)
+    except OSError as error:
+        raise DatasetError(
+            f"Cannot write to {parent.parent}: {error.strerror or error}. "
+            "Free some space, or set DATALOUPE_HOME to a folder that you can write to."
+        ) from error
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {file.name: file.stat().st_size for file in folder.iterdir() if file.name != _MANIFEST}
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / _MANIFEST).read_bytes()) == _sizes(folder))
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,78 @@
+"""Compressed files, inflated once into the cache so that they can be memory-mapped."""
+
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from dataloupe_loaders import cache
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.progress import reporting
+from dataloupe_loaders.sources import Source, Span
+
+# Real image data shrinks 2 to 20 times. Small files are exempt, since blank images shrink more.
+MAX_EXPANSION = 200
+EXEMPT_BYTES = 256 * 2**20
+
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_Stream = IO[bytes] | io.BufferedIOBase
+
+
+@contextmanager
+def damage_reported(path: str) -> Iterator[None]:
+    """Turn a decompressor's complaint into an error that names the file."""
+    try:
+        yield
+    except (*DAMAGE, tarfile.TarError) as error:
+        raise DatasetError(
+            f"{path}: the file is cut short or damaged ({error}). Download or copy it again."
+        ) from error
+
+
+def read_head(source: Source, name: str, size: int) -> bytes:
+    """Return the first bytes of a file, looking through gzip."""
+    with source.open(name) as raw, damage_reported(source.describe(name)):
+        return _through_gzip(raw).read(size)
+
+
+def unpacked(source: Source, name: str) -> Span:
+    """Locate a file's uncompressed bytes: in place if they lie there, otherwise in the cache."""
+    span = source.span(name)
+    if span and source.read(name, len(_GZIP_MAGIC)) != _GZIP_MAGIC:
+        return span
+
+    def build(folder: Path) -> None:
+        stored_size = source.size(name)
+        with source.open(name) as raw:
+            inflate(where, _through_gzip(raw), folder / "data", raw=raw, raw_size=stored_size)
+
+    where = source.describe(name)
+    path = cache.entry("unpacked", where, source.stamp(name), build) / "data"
+    return Span(path, 0, path.stat().st_size)
+
+
+def inflate(where: str, stream: _Stream, target: Path, *, raw: IO[bytes], raw_size: int) -> None:
+    """Copy stream, which decompresses raw, to target."""
+    task = f"Unpacking {Path(where).name}"
+    with damage_reported(where), target.open("wb") as out, reporting(task, raw_size) as report:
+        while chunk := stream.read(2**20):
+            out.write(chunk)
+            report(raw.tell())
+            if out.tell() > max(EXEMPT_BYTES, MAX_EXPANSION * raw.tell()):
+                raise DatasetError(
+                    f"{where}: it expands more than {MAX_EXPANSION} times, which image data "
+                    "does not. If you trust it, unpack it yourself and open the result."
+                )
+
+
+def _through_gzip(raw: IO[bytes]) -> _Stream:
+    is_gzip = raw.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
+    raw.seek(0)
+    return gzip.GzipFile(fileobj=raw) if is_gzip else raw

@@ -1,0 +1,241 @@
+"""The one type that every format returns: a table plus an image source."""
+
+import copy
+import operator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, Literal, Self, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike, NDArray
+
+from dataloupe_loaders.about import About
+from dataloupe_loaders.errors import DatasetError, Problem
+from dataloupe_loaders.images import ImageSource, Rows
+from dataloupe_loaders.pixels import Pixels
+from dataloupe_loaders.text import TextCoding
+from dataloupe_loaders.training import Layout
+
+Selector = slice | Sequence[int] | Sequence[bool] | Sequence[str] | NDArray[Any] | pd.Series
+Sample = tuple[Pixels, int | str | None]
+Only = Literal["images", "labels"] | None
+
+
+class Dataset:
+    """Samples with an id, a split, a label and an image that is read on demand.
+
+    Get one from `dataloupe.load`. Indexing with a position or an id gives an ``(image, label)``
+    pair, where the label is the class index (-1 if unlabelled) or the text. A slice, a mask or
+    a list of positions or ids gives a subset, which reads no pixels.
+
+    Examples
+    --------
+    >>> import dataloupe as dl
+    >>> ds = dl.load("captcha", count=100)
+    >>> image, text = ds[0]
+    >>> image.shape, len(ds[10:20]), ds.splits
+    ((60, 160, 3), 10, ('all',))
+    """
+
+    def __init__(
+        self, table: pd.DataFrame, images: ImageSource, about: About, *, alphabet: str | None = None
+    ) -> None:
+        if len(table) != len(images):
+            raise DatasetError(f"The table has {len(table):,} rows for {len(images):,} images.")
+        self.about = about
+        self.image_source = images
+        self._table = table
+        self._rows: Rows | None = None
+        is_text = not isinstance(table["label"].dtype, pd.CategoricalDtype)
+        self.text_coding = TextCoding.of(table["label"], alphabet) if is_text else None
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row per sample: id, split, label and other fields. Editing it changes nothing here."""
+        return self._table.copy(deep=False)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Class names in index order, the same in every subset. Empty for text labels."""
+        return () if self.text_coding else tuple(self._table["label"].cat.categories)
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        """Names of the splits that have samples."""
+        counts = self._table["split"].value_counts(sort=False)
+        return tuple(counts.index[counts > 0])
+
+    @property
+    def alphabet(self) -> str | None:
+        """The characters of text labels. In arrays, character i has the code i + 1."""
+        return self.text_coding.alphabet if self.text_coding else None
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What could not be used, including the images that have failed to decode so far."""
+        return [*self.about.problems, *self.image_source.problems()]
+
+    def image(self, sample: int | str) -> Pixels:
+        """Return the upright H×W or H×W×C pixels, as stored, for a position or an id."""
+        return self.image_source.read(self.source_row(self.position(sample)))
+
+    def position(self, sample: int | str) -> int:
+        """Return the row of the table for an id, or for a position that may be negative."""
+        if isinstance(sample, str):
+            matches = np.flatnonzero(self._table["id"] == sample)
+            if not len(matches):
+                raise KeyError(f"No sample has the id {sample!r}.")
+            return int(matches[0])
+        position = operator.index(sample)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"Sample {position} is out of range for {len(self):,} samples.")
+        return position % len(self)
+
+    def source_row(self, position: int) -> int:
+        """Return where a sample lies in `image_source`, which subsets share."""
+        return position if self._rows is None else int(self._rows[position])
+
+    def source_rows(self, positions: Rows) -> Rows:
+        return positions if self._rows is None else self._rows[positions]
+
+    def split(self, *names: str) -> Self:
+        """Return the samples of the named splits."""
+        wanted = [name.lower() for name in names]
+        if unknown := [name for name in wanted if name not in self.splits]:
+            raise DatasetError(f"No split {unknown[0]!r}. The splits are {', '.join(self.splits)}.")
+        return self[self._table["split"].isin(wanted)]
+
+    @overload
+    def __getitem__(self, key: int | np.integer[Any] | str) -> Sample: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, key: Selector) -> Self: ...
+    def __getitem__(self, key: int | np.integer[Any] | str | Selector) -> Sample | Self:
+        if isinstance(key, int | np.integer | str):
+            position = self.position(key if isinstance(key, str) else int(key))
+            return self.image(position), self._label(position)
+        positions = self._positions(key)
+        subset = copy.copy(self)
+        subset._table = self._table.take(positions).reset_index(drop=True)
+        subset._rows = self.source_rows(positions)
+        vars(subset).pop("_label_array", None)
+        return subset
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (self[position] for position in range(len(self)))
+
+    def arrays(
+        self,
+        dtype: DTypeLike = "uint8",
+        *,
+        only: Only = None,
+        flatten: bool = False,
+        channels_first: bool = False,
+        size: tuple[int, int] | None = None,
+    ) -> Any:
+        """Return all images as one array, and their labels as integers.
+
+        Parameters
+        ----------
+        dtype
+            ``uint8`` for 0..255, or a float type for 0..1.
+        only
+            ``"images"`` or ``"labels"`` to get that array alone. Labels alone read no pixels.
+        flatten
+            Make each image one row.
+        channels_first
+            Give N×C×H×W. Grey images get one channel.
+        size
+            Scale and centre-crop to (width, height), for images that differ in size.
+
+        Returns
+        -------
+        images, labels
+            Labels are class indices, with -1 for unlabelled. Text labels are rows of
+            alphabet index + 1, padded with 0 to the whole dataset's longest label.
+
+        Examples
+        --------
+        >>> import dataloupe as dl
+        >>> images, labels = dl.load("captcha", count=8).arrays("float32", channels_first=True)
+        >>> images.shape, labels.shape
+        ((8, 3, 60, 160), (8, 4))
+        """
+        layout = Layout(dtype, flatten, channels_first, size)
+        return self._gather(np.arange(len(self)), layout, only)
+
+    def batches(
+        self,
+        batch_size: int,
+        dtype: DTypeLike = "uint8",
+        *,
+        shuffle: int | None = None,
+        drop_last: bool = False,
+        only: Only = None,
+        flatten: bool = False,
+        channels_first: bool = False,
+        size: tuple[int, int] | None = None,
+    ) -> Iterator[Any]:
+        """Yield what `arrays` returns, reading one batch at a time.
+
+        ``shuffle`` is a seed, and ``drop_last`` leaves out a final short batch.
+
+        Examples
+        --------
+        >>> import dataloupe as dl
+        >>> [len(images) for images, labels in dl.load("captcha", count=10).batches(4)]
+        [4, 4, 2]
+        """
+        if batch_size < 1:
+            raise DatasetError(f"batch_size must be at least 1, not {batch_size}.")
+        layout = Layout(dtype, flatten, channels_first, size)
+        order = np.arange(len(self))
+        if shuffle is not None and shuffle is not False:
+            np.random.default_rng(int(shuffle)).shuffle(order)
+        stop = len(self) - len(self) % batch_size if drop_last else len(self)
+        starts = range(0, stop, batch_size)
+        return (self._gather(order[start : start + batch_size], layout, only) for start in starts)
+
+    def __repr__(self) -> str:
+        from dataloupe_loaders.summary import describe
+
+        return describe(self)
+
+    @cached_property
+    def _label_array(self) -> NDArray[np.int64]:
+        labels = self._table["label"]
+        if self.text_coding:
+            return self.text_coding.encode(labels)
+        return np.asarray(labels.cat.codes, np.int64)
+
+    def _label(self, position: int) -> int | str | None:
+        if not self.text_coding:
+            return int(self._label_array[position])
+        text = self._table["label"].iat[position]
+        return text if isinstance(text, str) else None
+
+    def _gather(self, positions: Rows, layout: Layout, only: Only) -> Any:
+        if only not in (None, "images", "labels"):
+            raise DatasetError(f'only must be "images" or "labels", not {only!r}.')
+        if only == "labels":
+            return self._label_array[positions]
+        images = layout.stack(self.image_source, self.source_rows(positions))
+        return images if only == "images" else (images, self._label_array[positions])
+
+    def _positions(self, key: Selector) -> Rows:
+        if isinstance(key, slice):
+            return np.arange(*key.indices(len(self)))
+        chosen = np.asarray(key)
+        if chosen.ndim != 1:
+            raise IndexError("Choose samples with a slice, a mask, or a list of positions or ids.")
+        if not chosen.size and chosen.dtype != bool:
+            return np.empty(0, np.intp)
+        if chosen.dtype.kind not in "OU":
+            return np.asarray(np.arange(len(self))[chosen])
+        positions = pd.Index(self._table["id"]).get_indexer(pd.Index(chosen))
+        if (positions < 0).any():
+            raise KeyError(f"No sample has the id {str(chosen[positions.argmin()])!r}.")
+        return np.asarray(positions)

@@ -1,0 +1,60 @@
+"""Images as stacks of the type and layout that a model takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.images import ImageSource, Rows
+from dataloupe_loaders.pixels import Pixels, crop_to, rescale
+from dataloupe_loaders.progress import reporting
+
+
+@dataclass(frozen=True)
+class Layout:
+    dtype: DTypeLike
+    flatten: bool
+    channels_first: bool
+    size: tuple[int, int] | None
+
+    def __post_init__(self) -> None:
+        dtype = np.dtype(self.dtype)
+        if dtype != np.uint8 and dtype.kind != "f":
+            raise DatasetError(f"dtype must be uint8 or a float type, not {dtype}.")
+
+    def stack(self, images: ImageSource, rows: Rows) -> Pixels:
+        if images.is_stacked and not self.size:
+            stored = images.read_many(rows)
+            stack = rescale(stored, images.value_range(stored), self.dtype)
+        else:
+            stack = self._decode_each(images, rows)
+        if self.channels_first:
+            stack = stack[:, None] if stack.ndim == 3 else stack.transpose(0, 3, 1, 2)
+        if self.flatten:
+            stack = stack.reshape(len(stack), int(np.prod(stack.shape[1:])))
+        return np.ascontiguousarray(stack)
+
+    def _decode_each(self, images: ImageSource, rows: Rows) -> Pixels:
+        stack = np.empty((0, *(images.shape or (0, 0))), self.dtype)
+        with reporting("Reading images", len(rows), " images") as report:
+            for position, row in enumerate(rows.tolist()):
+                image = self._decode(images, row)
+                if position == 0:
+                    stack = np.empty((len(rows), *image.shape), self.dtype)
+                elif image.shape != stack.shape[1:]:
+                    raise DatasetError(
+                        f"Images of shapes {stack.shape[1:]} and {image.shape} do not stack. "
+                        "Pass size=(width, height) to scale and crop them all to one size."
+                    )
+                stack[position] = image
+                report(position + 1)
+        return stack
+
+    def _decode(self, images: ImageSource, row: int) -> Pixels:
+        image = images.read(row)
+        if not self.size:
+            return rescale(image, images.value_range(image), self.dtype)
+        cropped = crop_to(rescale(image, images.value_range(image), np.uint8), self.size)
+        is_grey_set = images.shape is not None and len(images.shape) == 2
+        return rescale(cropped[..., 0] if is_grey_set else cropped, (0, 255), self.dtype)
