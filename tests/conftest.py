@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keep everything that a test writes out of the user's own folders."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("DATALOUPE_HOME", str(folder))
+    for name in ("MNIST_DIR", "DATALOUPE_MIRROR", "DATALOUPE_TOKEN", "BOKEH_ALLOW_WS_ORIGIN"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real datasets are not in ../shared/data")
+    return SHARED_DATA
