@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dataloupe.core.query import Query
+    from dataloupe.query import Query
     from dataloupe.views.browser import Browser, browse
     from dataloupe_loaders.catalog import catalog
     from dataloupe_loaders.dataset import Dataset
@@ -23,7 +23,7 @@ _MODULES = {
     "Browser": "dataloupe.views.browser",
     "Dataset": "dataloupe_loaders.dataset",
     "DatasetError": "dataloupe_loaders.errors",
-    "Query": "dataloupe.core.query",
+    "Query": "dataloupe.query",
     "browse": "dataloupe.views.browser",
     "catalog": "dataloupe_loaders.catalog",
     "load": "dataloupe_loaders.loading",

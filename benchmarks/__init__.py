@@ -1,0 +1,1 @@
+"""Timings of the product as its users meet it. Run `python -m benchmarks --help`."""

@@ -1,0 +1,139 @@
+"""Answers queries about one dataset. Every visitor shares it, and none can change it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dataloupe.facets import Counts, Facet, Mask, facets_of
+from dataloupe.jobs import Job
+from dataloupe.query import UNLABELLED, Query
+from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
+from dataloupe.thumbnails import Thumbnails
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.images import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    rows: Rows
+    """The matching samples, in order."""
+    masks: dict[str | None, Mask]
+    """What each filter lets through, by column. The search is under None."""
+
+    def counts(self, facet: Facet) -> Counts:
+        """Count under every filter but the facet's own, so that its other bars stay in view."""
+        mask = _all(mask for name, mask in self.masks.items() if name != facet.name)
+        return facet.totals if mask is None else facet.counts(mask)
+
+    def position(self, row: int | None) -> int | None:
+        found = np.flatnonzero(self.rows == row) if row is not None else ()
+        return int(found[0]) if len(found) else None
+
+
+class Index:
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.table = dataset.table
+        self.facets = facets_of(dataset)
+        self.thumbnails = Thumbnails(dataset)
+        self.pixel_stats: Job[PixelStats] = Job(lambda: pixel_stats(dataset))
+        self._order = lru_cache(maxsize=4)(self._sorted_rows)
+        self._search = lru_cache(maxsize=4)(self._search_mask)
+
+    @property
+    def sortable(self) -> list[str]:
+        """Every column, including the measures that come with the pixel statistics."""
+        return list(dict.fromkeys([*self.table.columns, *MEASURES]))
+
+    def column(self, name: str) -> "pd.Series[Any] | None":
+        """Return a column, or None for a measure that has not been taken yet."""
+        if name in self.table:
+            return self.table[name]
+        stats = self.pixel_stats.result
+        return None if stats is None else stats.measures[name]
+
+    def unknown_columns(self, query: Query) -> list[str]:
+        known = {*self.sortable, *self.facets}
+        unknown = [column for column, _ in query.filters if column not in known]
+        if query.sort_column is not None and query.sort_column not in self.sortable:
+            unknown.append(query.sort_column)
+        return unknown
+
+    def without_unknown(self, query: Query) -> Query:
+        unknown = self.unknown_columns(query)
+        sort = None if query.sort_column in unknown else query.sort
+        return replace(query.where(dict.fromkeys(unknown, ())), sort=sort)
+
+    def awaits_measures(self, query: Query) -> bool:
+        named = {query.sort_column, *dict(query.filters)}
+        return any(self.column(name) is None for name in MEASURES if name in named)
+
+    def select(self, query: Query) -> Result:
+        """Run a query. One that needs the measures matches nothing until they are taken."""
+        if self.awaits_measures(query):
+            self.pixel_stats.start()
+            return Result(np.empty(0, np.intp), {None: np.zeros(len(self.table), bool)})
+        masks: dict[str | None, Mask] = {
+            name: self._mask(name, values) for name, values in query.filters
+        }
+        if query.search.strip():
+            masks[None] = self._search(query.search.strip())
+        mask = _all(masks.values())
+        if mask is not None and query.sort is None and query.shuffle is None:
+            return Result(np.flatnonzero(mask), masks)
+        order = self._order(query.sort, query.shuffle)
+        return Result(order if mask is None else order[mask[order]], masks)
+
+    def _mask(self, name: str, values: Sequence[str]) -> Mask:
+        if name in self.facets:
+            return self.facets[name].mask(values)
+        column = self.column(name)
+        assert column is not None
+        if pd.api.types.is_numeric_dtype(column):
+            matches = reduce(np.logical_or, (_in_range(column, value) for value in values))
+        else:
+            matches = column.isin(values).to_numpy()
+        return matches | column.isna().to_numpy() if UNLABELLED in values else matches
+
+    def _search_mask(self, text: str) -> Mask:
+        mask = np.zeros(len(self.table), bool)
+        for name, column in self.table.items():
+            if isinstance(column.dtype, pd.CategoricalDtype) and name != "split":
+                facet = self.facets[str(name)]
+                mask |= facet.mask([c for c in facet.categories if text.lower() in c.lower()])
+            elif isinstance(column.dtype, pd.StringDtype):
+                mask |= column.str.contains(text, case=False, regex=False).to_numpy(bool)
+        return mask
+
+    def _sorted_rows(self, sort: str | None, seed: int | None) -> Rows:
+        rows = np.arange(len(self.table))
+        if seed is not None:
+            # The legacy generator is frozen, so a shared link keeps its order in any NumPy.
+            rows = np.random.RandomState(seed % 2**32).permutation(len(rows))
+        if sort is None:
+            return rows
+        column = self.column(sort.removeprefix("-"))
+        assert column is not None
+        ordered = column.take(rows).sort_values(ascending=not sort.startswith("-"), kind="stable")
+        return ordered.index.to_numpy(np.intp)
+
+
+def _all(masks: Iterable[Mask]) -> Mask | None:
+    present = list(masks)
+    return reduce(np.logical_and, present) if present else None
+
+
+def _in_range(column: "pd.Series[Any]", value: str) -> Mask:
+    start, is_range, end = value.partition("..")
+    try:
+        if is_range:
+            return ((column >= float(start or "-inf")) & (column < float(end or "inf"))).to_numpy(
+                bool
+            )
+        return (column == float(value)).to_numpy(bool)
+    except ValueError:
+        return np.zeros(len(column), bool)

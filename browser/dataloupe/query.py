@@ -1,0 +1,101 @@
+"""What to show, as an immutable value that round-trips through a URL."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+Pairs = list[tuple[str, str]]
+
+UNLABELLED = ""
+"""The filter value that stands for a missing one."""
+
+# The URL's other keys. A column with one of these names is written with the prefix.
+_RESERVED = {"q", "sort", "shuffle", "sample", "tab", "size", "captions", "dataset", "token"}
+_PREFIX = "field."
+
+
+@dataclass(frozen=True)
+class Query:
+    """Selects and orders samples.
+
+    A sample matches if, for every filtered column, it has one of the values. A value for a
+    numeric column may be a range such as ``"0.2..0.4"``, which includes its start but not its end.
+
+    Attributes
+    ----------
+    search
+        Text that an id, label or other field must contain, in any letter case.
+    sort
+        A column to sort by, with a leading ``-`` for descending order.
+    shuffle
+        A seed. With `sort`, it shuffles the samples that tie.
+
+    Examples
+    --------
+    >>> import dataloupe as dl
+    >>> dl.Query(sort="-label").where(split="test", label=["cat", "dog"]).to_pairs()
+    [('split', 'test'), ('label', 'cat'), ('label', 'dog'), ('sort', '-label')]
+    """
+
+    filters: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    search: str = ""
+    sort: str | None = None
+    shuffle: int | None = None
+
+    @property
+    def sort_column(self) -> str | None:
+        return self.sort and self.sort.removeprefix("-")
+
+    def values(self, column: str) -> tuple[str, ...]:
+        return dict(self.filters).get(column, ())
+
+    def where(self, filters: Mapping[str, Any] | None = None, /, **by_name: Any) -> Self:
+        """Return this query with the given columns' values replaced. No values drops a filter."""
+        changes = {
+            column: _texts(values) for column, values in {**(filters or {}), **by_name}.items()
+        }
+        merged = dict(self.filters) | changes
+        return replace(self, filters=tuple(item for item in merged.items() if item[1]))
+
+    def toggled(self, column: str, value: str, *, keep_others: bool) -> Self:
+        """Return the query after a click on a value."""
+        current = self.values(column)
+        if value in current and (keep_others or len(current) == 1):
+            return self.where({column: [other for other in current if other != value]})
+        return self.where({column: [*current, value] if keep_others else value})
+
+    def unfiltered(self) -> Self:
+        return replace(self, filters=(), search="")
+
+    def to_pairs(self) -> Pairs:
+        pairs = [(_key(column), value) for column, values in self.filters for value in values]
+        settings = {"q": self.search or None, "sort": self.sort, "shuffle": self.shuffle}
+        return pairs + [(key, str(value)) for key, value in settings.items() if value is not None]
+
+    @classmethod
+    def from_pairs(cls, pairs: Pairs) -> Self:
+        filters: dict[str, list[str]] = {}
+        for key, value in pairs:
+            if key not in _RESERVED:
+                filters.setdefault(key.removeprefix(_PREFIX), []).append(value)
+        last = dict(pairs)
+        seed = whole_number(last.get("shuffle", ""))
+        return cls(search=last.get("q", ""), sort=last.get("sort") or None, shuffle=seed).where(
+            filters
+        )
+
+
+def whole_number(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) <= 20 else None
+
+
+def _key(column: str) -> str:
+    return _PREFIX + column if column in _RESERVED or column.startswith(_PREFIX) else column
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    texts = (
+        UNLABELLED if value is None else str(value) for value in (values if many else [values])
+    )
+    return tuple(dict.fromkeys(texts))

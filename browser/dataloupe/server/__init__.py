@@ -1,0 +1,1 @@
+"""Serving the browser as a page of its own."""

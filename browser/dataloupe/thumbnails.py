@@ -1,0 +1,130 @@
+"""Pictures sized for the screen: raw pixels when tiny, compressed otherwise."""
+
+import asyncio
+import io
+import math
+import statistics
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from cachetools import LRUCache
+from PIL import Image
+
+from dataloupe.jobs import WORKERS, in_pool
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.errors import ImageError
+from dataloupe_loaders.pixels import Pixels, rescale
+
+TINY_PX = 64
+"""Images up to this size are sent as they are, and enlarged with crisp pixels."""
+
+_CACHE_BYTES = 96 * 2**20
+_TURN_S = 0.06
+"""How long one request may decode before it answers, so that stale work is soon dropped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    width: int = 0
+    height: int = 0
+    channels: int = 0
+    """Of raw pixels. 0 means that data is a PNG or JPEG file."""
+    data: bytes = b""
+    is_exact: bool = True
+    """Whether it has every pixel of the original, so that asking for more is pointless."""
+    error: str | None = None
+
+    def header(self) -> list[object]:
+        return [self.width, self.height, self.channels, len(self.data), self.is_exact, self.error]
+
+
+def picture(pixels: Pixels, longest_px: int, *, raw_px: int = TINY_PX) -> Picture:
+    """Fit uint8 pixels within longest_px, and compress them if they exceed raw_px squared."""
+    height, width = pixels.shape[:2]
+    fits = max(width, height) <= longest_px
+    if fits and width * height <= raw_px**2:
+        return Picture(width, height, pixels.size // (width * height), pixels.tobytes())
+    image = Image.fromarray(pixels)
+    image.thumbnail((longest_px, longest_px), Image.Resampling.BILINEAR)
+    is_lossless = fits and width * height <= 4 * TINY_PX**2
+    out = io.BytesIO()
+    if is_lossless or image.has_transparency_data:
+        image.save(out, "PNG", compress_level=1)
+    else:
+        image.save(out, "JPEG", quality=88)
+    return Picture(image.width, image.height, 0, out.getvalue(), is_lossless)
+
+
+class Thumbnails:
+    """The grid's pictures for one dataset. All datasets share one bounded cache."""
+
+    _cache: LRUCache[tuple[object, int, int], Picture] = LRUCache(
+        _CACHE_BYTES, getsizeof=lambda each: len(each.data) + 300
+    )
+    _lock = threading.Lock()
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._images = images = dataset.image_source
+        self._key = object()
+        self.is_instant = images.is_stacked and max((images.shape or ())[:2]) <= TINY_PX
+        height, width = self._typical_size()
+        self.aspect = min(max(width / height, 0.5), 6)
+        # 56 pixels doubles MNIST exactly, and puts over 200 captioned tiles on a laptop's screen.
+        self.default_tile_px = min(max(56, round(math.sqrt(width * height))), 144)
+
+    def ready(self, rows: Sequence[int], size_px: int) -> dict[int, Picture]:
+        """Return the pictures that take no decoding."""
+        if self.is_instant:
+            stack = self._display(
+                self._images.read_many(self._dataset.source_rows(np.array(rows, np.intp)))
+            )
+            return {row: picture(pixels, TINY_PX) for row, pixels in zip(rows, stack, strict=True)}
+        with self._lock:
+            found = {row: self._cache.get((self._key, row, size_px)) for row in rows}
+        return {row: each for row, each in found.items() if each}
+
+    async def some(self, rows: Sequence[int], size_px: int) -> dict[int, Picture]:
+        """Return as many pictures as can be had in one short turn, first rows first."""
+        made = self.ready(rows, size_px)
+        if len(made) == len(rows):
+            return made
+        queue = deque(row for row in rows if row not in made)
+        await asyncio.gather(*(in_pool(self._work, queue, size_px, made) for _ in range(WORKERS)))
+        return made
+
+    def make(self, row: int, size_px: int) -> Picture:
+        try:
+            pixels = self._images.read(self._dataset.source_row(row), at_least_px=size_px)
+        except ImageError as error:
+            return Picture(error=error.reason)
+        made = picture(self._display(pixels), size_px)
+        # The decoder may have reduced an image that just fits.
+        return replace(made, is_exact=False) if max(pixels.shape[:2]) >= size_px - 1 else made
+
+    def _work(self, queue: deque[int], size_px: int, made: dict[int, Picture]) -> None:
+        deadline = time.monotonic() + _TURN_S
+        while time.monotonic() < deadline:
+            try:
+                row = queue.popleft()
+            except IndexError:
+                return
+            made[row] = self.make(row, size_px)
+            with self._lock:
+                self._cache[self._key, row, size_px] = made[row]
+
+    def _display(self, pixels: Pixels) -> Pixels:
+        return rescale(pixels, self._images.value_range(pixels), np.uint8)
+
+    def _typical_size(self) -> tuple[float, float]:
+        if self._images.shape:
+            return self._images.shape[0], self._images.shape[1]
+        step = max(1, math.ceil(len(self._dataset) / 5))
+        probes = [self.make(row, 256) for row in range(0, len(self._dataset), step)]
+        sizes = [(each.height, each.width) for each in probes if not each.error] or [(1, 1)]
+        aspect = statistics.median_low(width / height for height, width in sizes)
+        return next(size for size in sizes if size[1] / size[0] == aspect)

@@ -1,0 +1,1 @@
+"""The screen. Each part has its logic here, and its drawing under page/."""

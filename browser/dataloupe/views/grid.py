@@ -1,0 +1,131 @@
+"""The image grid. The page draws tiles and reports clicks; this decides what they mean."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dataloupe.index import Result
+from dataloupe.thumbnails import Picture
+from dataloupe.views.part import StatePart, checked_position
+from dataloupe.views.state import NO_CAPTIONS, NO_ROWS, BrowserState
+
+_MOST_TILES = 4096
+_MOST_BYTES = 1_500_000
+_SIZES_PX = (128, 256, 512, 1024)
+
+
+class Grid(StatePart):
+    """Every sample that matches the state's query, in one virtual scroll."""
+
+    _module = "grid"
+    _watched = ("query", "is_measured", "captions", "tile_px", "focus", "selection")
+
+    def __init__(self, state: BrowserState, **params: Any) -> None:
+        super().__init__(state, **params)
+        self._result: Result | None = None
+        self._epoch = 0
+        """Numbers the results, so that messages about an earlier one can be told apart."""
+        self._screenful = 0
+        self._size_px = _SIZES_PX[0]
+
+    def refresh(self) -> None:
+        self.changed(set(self._watched))
+
+    def changed(self, names: set[str]) -> None:
+        if not self._models:
+            return
+        state, result = self.state, self.state.result
+        is_new = result is not self._result
+        if is_new:
+            self._result, self._epoch = result, self._epoch + 1
+        self.send(
+            "view",
+            epoch=self._epoch,
+            count=len(result.rows),
+            isFiltered=bool(result.masks),
+            isWaiting=self.index.awaits_measures(state.query),
+            aspect=self.index.thumbnails.aspect,
+            tilePx=state.tile_px,
+            captions=None if state.captions == NO_CAPTIONS else state.captions,
+            focus=result.position(state.focus),
+        )
+        if "selection" in names:
+            mask = np.zeros(len(self.index.table) if len(state.selection) else 0, bool)
+            mask[state.selection] = True
+            self.send("selection", np.packbits(mask, bitorder="little").tobytes())
+        if is_new and self._screenful:
+            # The first screen goes along unasked, which saves a round trip on every click.
+            rows = result.rows[: self._screenful].tolist()
+            pictures = self.index.thumbnails.ready(rows, self._size_px)
+            self._send_tiles(self._epoch, None, dict(enumerate(rows)), pictures)
+
+    def _do_want(
+        self, epoch: int, seq: int, positions: list[int], sizePx: int, screenful: int
+    ) -> None:
+        """Answer once, with as many of the tiles as are quick to make. The page asks for the rest."""
+        self._screenful = min(max(int(screenful), 0), _MOST_TILES)
+        self._size_px = next((size for size in _SIZES_PX if size >= sizePx), _SIZES_PX[-1])
+        rows = self.state.result.rows
+        positions = positions[:_MOST_TILES] if epoch == self._epoch else []
+        wanted = {p: int(rows[checked_position(p, len(rows))]) for p in positions}
+        pictures = self.index.thumbnails.ready(list(wanted.values()), self._size_px)
+        if pictures or not wanted:
+            self._send_tiles(epoch, seq, wanted, pictures)
+        else:
+            self.later(partial(self._decode_tiles, epoch, seq, wanted))
+
+    async def _decode_tiles(self, epoch: int, seq: int, wanted: dict[int, int]) -> None:
+        pictures = await self.index.thumbnails.some(list(wanted.values()), self._size_px)
+        self._send_tiles(epoch, seq, wanted, pictures)
+
+    def _send_tiles(
+        self, epoch: int, seq: int | None, wanted: dict[int, int], pictures: dict[int, Picture]
+    ) -> None:
+        positions = [position for position, row in wanted.items() if row in pictures]
+        sizes = np.cumsum([len(pictures[wanted[position]].data) for position in positions])
+        positions = positions[: max(1, int(sizes.searchsorted(_MOST_BYTES)))]
+        rows = [wanted[position] for position in positions]
+        columns = dict.fromkeys(["id", "label", self.state.captions])
+        self.send(
+            "tiles",
+            b"".join(pictures[row].data for row in rows),
+            epoch=epoch,
+            seq=seq,
+            sizePx=self._size_px,
+            positions=positions,
+            rows=rows,
+            headers=[pictures[row].header() for row in rows],
+            texts={name: self._texts(name, rows) for name in columns if name in self.index.table},
+        )
+
+    def _texts(self, column: str, rows: list[int]) -> list[str]:
+        values = self.index.table[column].array.take(np.array(rows, np.intp))
+        return [str(value) for value in values.to_numpy(object, na_value="")]
+
+    def _do_pick(self, epoch: int, position: int, anchor: int, how: str) -> None:
+        if epoch != self._epoch:
+            return
+        state, rows = self.state, self.state.result.rows
+        row = int(rows[checked_position(position, len(rows))])
+        match how:
+            case "click":
+                state.param.update(selection=np.array([row]), focus=row)
+            case "open":
+                state.focus = row
+            case "toggle":
+                state.selection = np.setxor1d(state.selection, [row])
+            case "range":
+                first, last = sorted([position, checked_position(anchor, len(rows))])
+                state.selection = np.union1d(state.selection, rows[first : last + 1])
+            case "all":
+                state.selection = np.sort(rows)
+
+    def _do_escape(self) -> None:
+        if self.state.focus is not None:
+            self.state.focus = None
+        else:
+            self.state.selection = NO_ROWS
+
+    def _do_unfilter(self) -> None:
+        self.state.query = self.state.query.unfiltered()

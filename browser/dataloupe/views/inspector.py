@@ -1,0 +1,123 @@
+"""The panel that shows one sample in full."""
+
+from functools import partial
+from typing import Any
+
+from dataloupe.inspection import Inspection, as_file, fields_of, python_line
+from dataloupe.jobs import in_pool
+from dataloupe.views.part import StatePart, checked_position
+from dataloupe.views.state import BrowserState
+from dataloupe_loaders.errors import ImageError
+
+_CHUNK_BYTES = 2**20
+
+
+class Inspector(StatePart):
+    """The sample that the state has in focus."""
+
+    _module = "inspector"
+    _watched = ("focus", "query", "is_measured")
+
+    def __init__(self, state: BrowserState, **params: Any) -> None:
+        super().__init__(state, **params)
+        self._open: Inspection | None = None
+        self._is_decoding = False
+
+    def _do_ready(self) -> None:
+        self._open = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        row, result = self.state.focus, self.state.result
+        if row is None:
+            self._open = None
+            self.send("sample", row=None)
+            return
+        fields = fields_of(self.index, row)
+        self.send(
+            "sample",
+            row=row,
+            fields=fields,
+            facets=list(self.index.facets),
+            position=result.position(row),
+            count=len(result.rows),
+            code=python_line(self.index.dataset, str(fields["id"])),
+        )
+        if self._open and self._open.row == row:
+            return
+        if self.index.thumbnails.is_instant:
+            self._show(Inspection.of(self.index.dataset, row))
+        elif not self._is_decoding:
+            self._is_decoding = True
+            self.later(self._decode)
+
+    async def _decode(self) -> None:
+        """Decode the sample in focus, skipping those that were passed meanwhile."""
+        done = None
+        try:
+            while (row := self.state.focus) not in (None, done):
+                done, self._open = row, None
+                try:
+                    self._show(await in_pool(Inspection.of, self.index.dataset, row))
+                except ImageError as error:
+                    self.send("failed", row=row, reason=error.reason)
+        finally:
+            self._is_decoding = False
+
+    def _show(self, sample: Inspection) -> None:
+        self._open = sample
+        self.send(
+            "image",
+            sample.preview.data,
+            row=sample.row,
+            header=sample.preview.header(),
+            width=sample.stored.shape[1],
+            height=sample.stored.shape[0],
+            description=sample.description,
+            histograms=sample.histograms,
+        )
+
+    def _do_point(self, row: int, x: int, y: int) -> None:
+        if (sample := self._open) and sample.row == row:
+            height, width = sample.stored.shape[:2]
+            values = sample.values_at(checked_position(x, width), checked_position(y, height))
+            self.send("values", row=row, x=x, y=y, values=values)
+
+    def _do_detail(self, row: int, box: list[int]) -> None:
+        if (sample := self._open) and sample.row == row:
+            height, width = sample.stored.shape[:2]
+            left, top, right, bottom = box
+            checked_position(left, checked_position(right, width + 1))
+            checked_position(top, checked_position(bottom, height + 1))
+            self.later(partial(self._send_detail, sample, box))
+
+    async def _send_detail(self, sample: Inspection, box: list[int]) -> None:
+        detail = await in_pool(sample.detail, *box)
+        self.send("detail", detail.data, row=sample.row, box=box, header=detail.header())
+
+    def _do_step(self, by: int) -> None:
+        result = self.state.result
+        position = result.position(self.state.focus)
+        target = 0 if position is None else position + by
+        if 0 <= target < len(result.rows):
+            self.state.focus = int(result.rows[target])
+
+    def _do_close(self) -> None:
+        self.state.focus = None
+
+    def _do_filter(self, name: str, value: str) -> None:
+        self.state.query = self.state.query.where({self.index.facets[name].name: str(value)})
+
+    def _do_download(self) -> None:
+        if self.state.focus is not None:
+            self.later(partial(self._send_file, self.state.focus))
+
+    async def _send_file(self, row: int) -> None:
+        try:
+            name, data = await in_pool(as_file, self.index.dataset, row)
+        except ImageError as error:
+            self.send("failed", row=row, reason=error.reason)
+            return
+        for start in range(0, max(len(data), 1), _CHUNK_BYTES):
+            end = start + _CHUNK_BYTES
+            self.send("file", data[start:end], name=name, isLast=end >= len(data))

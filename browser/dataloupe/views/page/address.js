@@ -1,0 +1,30 @@
+import { fill, h, icon, iconButton, watchTheme } from "./dom.js";
+/** @import { Channel } from "./panel.js" */
+
+/** @param {HTMLElement} root @param {Channel} channel */
+export function mountAddress(root, channel) {
+  const toggle = iconButton("moon", "Switch between the light and dark themes", () => {
+    const theme = readTheme() === "dark" ? "light" : "dark";
+    document.documentElement.style.colorScheme = theme;
+    localStorage.setItem("dataloupe-theme", theme);
+  });
+  const reload = h("button.link", { onclick: () => location.reload() }, "Reload");
+  const lost = h(".lost", { role: "alert", hidden: true }, "The connection to the server is lost.", reload);
+  fill(root, toggle, lost);
+  const showTheme = (/** @type {string} */ theme) => fill(toggle, icon(theme === "dark" ? "sun" : "moon"));
+  const readTheme = watchTheme(root, showTheme);
+  showTheme(readTheme());
+
+  channel.on("address", ({ search, isNewStep }) => {
+    const url = new URL(location.href);
+    url.search = search;
+    if (url.href !== location.href) history[isNewStep ? "pushState" : "replaceState"](null, "", url);
+  });
+  const navigate = () => channel.send("navigate", { search: location.search });
+  addEventListener("popstate", navigate, { signal: channel.signal });
+  // A page restored from the browser's back-forward cache has lost its socket.
+  addEventListener("pageshow", (event) => event.persisted && location.reload(), { signal: channel.signal });
+  channel.onDisconnect(() => {
+    lost.hidden = false;
+  });
+}

@@ -1,0 +1,55 @@
+"""What one visitor is looking at. Views read and write this, and never call each other."""
+
+from typing import Any
+
+import numpy as np
+import param
+
+from dataloupe.index import Index, Result
+from dataloupe.query import Query
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.images import Rows
+
+TABS = ("samples", "splits")
+NO_CAPTIONS = "none"
+TILE_BOUNDS_PX = (16, 400)
+NO_ROWS: Rows = np.empty(0, np.intp)
+
+
+class BrowserState(param.Parameterized):
+    query = param.ClassSelector(class_=Query, default=Query(), doc="Active filters and order.")
+    focus = param.Integer(default=None, allow_None=True, doc="Row open in the inspector.")
+    selection = param.Array(default=NO_ROWS, doc="Selected rows, in ascending order.")
+    tab = param.Selector(objects=list(TABS))
+    tile_px = param.Integer(default=56, bounds=TILE_BOUNDS_PX, doc="Side of a square tile.")
+    captions = param.String(doc="The column shown under each tile.")
+    theme = param.Selector(objects=["light", "dark"], doc="As the page reports it.")
+    notice = param.String(doc="Why the view is not quite what was asked for.")
+    is_measured = param.Boolean(doc="Whether the pixel statistics have arrived.")
+
+    def __init__(self, index: Index, **params: Any) -> None:
+        self.index = index
+        self.defaults = {
+            "tile_px": index.thumbnails.default_tile_px,
+            "captions": "label" if index.table["label"].notna().any() else "id",
+        }
+        super().__init__(**self.defaults | params)
+        self._answered: tuple[object, Result] | None = None
+
+    @property
+    def result(self) -> Result:
+        """The samples that match `query`."""
+        question = (self.query, self.is_measured)
+        if self._answered is None or self._answered[0] != question:
+            if unknown := self.index.unknown_columns(self.query):
+                columns = ", ".join(self.index.table.columns)
+                raise DatasetError(f"No column {unknown[0]!r}. The columns are {columns}.")
+            self._answered = question, self.index.select(self.query)
+        return self._answered[1]
+
+    @property
+    def caption_choices(self) -> list[str]:
+        return [*self.index.table.columns, NO_CAPTIONS]
+
+    def poll_measures(self) -> None:
+        self.is_measured = self.index.pixel_stats.result is not None
