@@ -114,7 +114,8 @@ class SingleFile(Folder):
         self.path = path
 
     def surroundings(self) -> Source:
-        return Folder(self._root, [file.name for file in self._root.iterdir() if file.is_file()])
+        names = {file.name for file in self._root.iterdir() if file.is_file()}
+        return Folder(self._root, [n for n in names if n in self.names or not is_hidden(n)])
 
 
 def is_hidden(name: str) -> bool:

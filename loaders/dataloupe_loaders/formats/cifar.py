@@ -107,7 +107,9 @@ def read(source: Source) -> Dataset:
     table = numbered_table(_row_numbers(design, batches), **columns)
     images = MappedImages([batch.block for batch in batches.values()])
     credit: Credit = catalog()[design.catalog_name].credit
-    return Dataset(table, images, About(credit, problems=tuple(dict.fromkeys(problems))))
+    notes = _doubts(design, columns)
+    about = About(credit, problems=tuple(dict.fromkeys(problems)), notes=notes)
+    return Dataset(table, images, about)
 
 
 def _editions(source: Source) -> dict[_Edition, _Design]:
@@ -166,6 +168,17 @@ def _class_names(
             f"({labels.names_key}). The file is damaged or belongs to another dataset."
         )
     return names
+
+
+def _doubts(design: _Design, columns: Mapping[str, Any]) -> tuple[str, ...]:
+    """People pack their own classes in this layout, so another count is not an error."""
+    title = catalog()[design.catalog_name].credit.title
+    return tuple(
+        f"The names file gives {labels.column} {count} classes, where {title} has "
+        f"{labels.classes}. Check that it belongs with these batches."
+        for labels in design.label_sets.values()
+        if (count := len(columns[labels.column].categories)) != labels.classes
+    )
 
 
 def _row_numbers(design: _Design, batches: Mapping[str, Batch]) -> dict[str, Any]:

@@ -31,6 +31,7 @@ _USUAL_NAME = re.compile(r"(images|labels)[-._]idx[13][-._]ubyte(\.gz)?$", re.IG
 _FILLER = {"images", "image", "labels", "label", "idx", "idx1", "idx3", "ubyte", "gz", "bin"}
 _ROLES = {b"\0\0\x08\x01": "labels", b"\0\0\x08\x03": "images"}
 _MOST_SNIFFED = 64
+_COMPARED_BYTES = 2**17  # all of MNIST's labels
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,7 @@ def read(source: Source, *, variant: str | None = None) -> Dataset:
     prefix, wanted = files[0].prefix, {file.split for file in files}
     if len(source.names) == 1:
         source = source.surroundings()
-        files = [file for file in _files(source) if file.prefix == prefix and file.split in wanted]
-        files.sort(key=lambda file: file.name != source.path.name)
+        files += _companions(source, files[0])
 
     splits, problems = _read_splits(source, files, sorted(wanted, key=split_order))
     clues = {path: member for split in splits for path, member in split.clues.items()}
@@ -82,9 +82,16 @@ def read(source: Source, *, variant: str | None = None) -> Dataset:
     return Dataset(table, images, About(credit, problems=tuple(problems), notes=notes))
 
 
-def _files(source: Source) -> list[_File]:
+def _companions(source: Source, lone: _File) -> list[_File]:
+    """Return the other half of a file that was opened alone, from the files beside it."""
+    named = (_parse_name(name, lone.role) for name in source.other_names)
+    alike = [file.name for file in named if (file.prefix, file.split) == (lone.prefix, lone.split)]
+    return [file for file in _files(source, alike) if file.role != lone.role]
+
+
+def _files(source: Source, names: list[str] | None = None) -> list[_File]:
     files = []
-    for number, name in enumerate(source.other_names):
+    for number, name in enumerate(source.other_names if names is None else names):
         if usual := _USUAL_NAME.search(name):
             files.append(_parse_name(name, usual[1].lower()))
         elif number < _MOST_SNIFFED and (role := _sniff(source, name)):
@@ -166,6 +173,8 @@ def _read_splits(
 
 def _read_split(source: Source, name: str, images: list[str], labels: list[str]) -> _Split:
     """Read a split from the first copy of each file; the others are packed twins."""
+    _check_twins(source, images)
+    _check_twins(source, labels)
     images_path = source.describe(images[0])
     pixels, shape = _payload(source, images[0], "images")
     clues = {
@@ -183,6 +192,17 @@ def _read_split(source: Source, name: str, images: list[str], labels: list[str])
         codes = np.fromfile(span.path, np.uint8, count, offset=span.offset)
         clues[labels_path] = family.recognise(codes, source, labels)
     return _Split(name, pixels, shape, codes, labels_path, clues)
+
+
+def _check_twins(source: Source, copies: list[str]) -> None:
+    """Refuse to pick between files of one name that start differently."""
+    for twin in copies[1:]:
+        first, other = (read_head(source, name, _COMPARED_BYTES) for name in (copies[0], twin))
+        if first != other:
+            raise DatasetError(
+                f"{source.describe(copies[0])} and {twin} should be copies of one file, but they "
+                "differ. Move away the one that is not wanted."
+            )
 
 
 def _payload(source: Source, name: str, role: str) -> tuple[Span, tuple[int, ...]]:

@@ -97,7 +97,7 @@ def doubts(clues: Clues, variant: str | None) -> tuple[str, ...]:
             'numbers. If they are, say, KMNIST, pass variant="kmnist".',
         )
     strangers = [PurePath(path).name for path, found in clues.items() if not found]
-    if strangers and len(strangers) < len(clues):
+    if strangers and (len(strangers) < len(clues) or variant in _OPENINGS.values()):
         return (f"Read as {_title(variant)}, but not as published: {', '.join(strangers)}.",)
     return ()
 

@@ -54,7 +54,12 @@ def read(source: Source) -> Dataset:
         label=classes_column(np.concatenate(list(labels.values())), list(digits)),
     )
     blocks = [Block.whole_file(folder / "pixels", _STORED, _TO_HWC) for folder in folders.values()]
-    return Dataset(table, MappedImages(blocks), About(catalog()["svhn"].credit))
+    notes = tuple(
+        f"{name} is read as SVHN for the shape of its arrays, so a label 10 is shown as 0."
+        for name in names
+        if not _USUAL_NAME.search(name)
+    )
+    return Dataset(table, MappedImages(blocks), About(catalog()["svhn"].credit, notes=notes))
 
 
 def _files(source: Source) -> list[str]:
