@@ -30,7 +30,8 @@ def decode(data: bytes, *, at_least_px: int | None = None) -> Pixels:
         image = image.convert("L")
     elif image.mode not in _ARRAY_MODES:
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    pixels = np.array(image)
+    # Pillow widens 16-bit PGM to 32 bits, after which a dark image would pass for an 8-bit one.
+    pixels = np.array(image, np.uint16 if (image.format, image.mode) == ("PPM", "I") else None)
     return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
 
 

@@ -10,6 +10,7 @@ from dataloupe_loaders.pixels import open_image
 from dataloupe_loaders.sources import Source
 
 _FEWEST_FILES = 3
+_FEWEST_SPREAD = 16  # so many random numbers lie within half their range once in 4,000 sets
 _SHORTEST, _LONGEST = 3, 8
 _LEAST_ASPECT = 2  # wider than 16:9 video frames
 _TALLEST_PX = 256  # lower than panoramas
@@ -39,13 +40,22 @@ def reason_against(source: Source, names: Sequence[str]) -> str | None:
 def _are_sequential(texts: set[str]) -> bool:
     if len({text[:2] for text in texts}) == 1:
         return True
+    numbers = [text for text in texts if text.isdecimal()]
+    if len(numbers) * 2 > len(texts):
+        return _are_counted(numbers)
     # img1, img2, or cat1, cat2, dog1: a few words, each with a counter.
-    words = Counter(text.rstrip(string.digits) for text in texts)
-    if "" not in words:
-        return len(words) * 2 <= len(texts)
-    numbers = sorted(int(text) for text in texts if text.isdecimal())
+    return len({text.rstrip(string.digits) for text in texts}) * 2 <= len(texts)
+
+
+def _are_counted(texts: Sequence[str]) -> bool:
+    numbers = sorted(map(int, texts))
     steps = Counter(after - before for before, after in pairwise(numbers))
-    return len(numbers) * 2 > len(texts) and max(steps.values(), default=0) * 2 > len(numbers) - 1
+    if max(steps.values(), default=0) * 2 > len(numbers) - 1:
+        return True
+    # What is left of a counter after a random split has uneven steps, but unlike random digits
+    # it rarely spreads over all the numbers of its width.
+    possible: int = 10 ** max(map(len, texts))
+    return len(numbers) >= _FEWEST_SPREAD and (numbers[-1] - numbers[0]) * 2 < possible
 
 
 def _are_hashes(texts: set[str]) -> bool:

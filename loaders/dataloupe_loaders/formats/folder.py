@@ -64,6 +64,7 @@ def read(
     else:
         found = found if labels == "folder" else [None] * len(found)
         label = _spread(found, _class_order(source, found, classes), folder_of_file)
+        notes += _nesting_notes(names, found, folder_of_file)
 
     splits = [place.split or default_split.lower() for place in places]
     split = _spread(splits, sorted(set(splits), key=split_order), folder_of_file)
@@ -93,6 +94,21 @@ def _guess_labels(source: Source, classes: set[str | None]) -> tuple[Labels, tup
         f"The images are unlabelled: their names were not taken for labels, as {reason}. "
         'If each is named by its text, pass labels="filename".',
     )
+
+
+def _nesting_notes(
+    names: Sequence[str], found: Sequence[str | None], folder_of_file: Rows
+) -> tuple[str, ...]:
+    """Say so if images lie below their class folder, since the inner one may be the real class."""
+    _, first_files = np.unique(folder_of_file, return_index=True)
+    for label, file in zip(found, first_files, strict=True):
+        folder = _as_unicode(names[file].rpartition("/")[0])
+        if label and folder.rpartition("/")[2].lower() != label.lower():
+            return (
+                f"Images in {folder} have the label {label}. If the inner folders are the "
+                "classes, open the folder that holds them.",
+            )
+    return ()
 
 
 def _is_flowers(source: Source, found: Sequence[str | None]) -> bool:
