@@ -1,5 +1,6 @@
 """Zip and tar archives as sources. Members are read in place and never become files."""
 
+import errno
 import io
 import json
 import os
@@ -7,7 +8,7 @@ import tarfile
 import threading
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
@@ -17,6 +18,9 @@ from dataloupe_loaders.errors import DatasetError, Problem, wrong_content
 from dataloupe_loaders.sources import Folder, SingleFile, Source, Span, is_hidden
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip member
 
 
 def open_source(path: Path) -> Source:
@@ -30,11 +34,14 @@ def open_source(path: Path) -> Source:
     with damage_reported(str(path)):
         if head.startswith(b"PK\x03\x04"):
             return Zip(path)
-        if tarfile.is_tarfile(path):
+        # tarfile takes any file that starts with zeros, such as black pixels, for an empty tar.
+        if any(head) and tarfile.is_tarfile(path):
             return Tar(path)
-    if path.name.lower().endswith(ARCHIVE_SUFFIXES):
-        raise wrong_content(str(path), head, "a zip or tar archive")
-    return SingleFile(path)
+        if not path.name.lower().endswith(ARCHIVE_SUFFIXES):
+            return SingleFile(path)
+        if head.startswith(_COMPRESSED) or head[257:262] == b"ustar":
+            raise tarfile.ReadError("its first entry cannot be read")
+    raise wrong_content(str(path), head, "a zip or tar archive")
 
 
 class Zip(Source):
@@ -42,9 +49,13 @@ class Zip(Source):
         self._local = threading.local()
         with zipfile.ZipFile(path) as archive:
             files = [info for info in archive.infolist() if not info.is_dir()]
-        if any(info.flag_bits & 1 for info in files):
+        if any(info.flag_bits & _ENCRYPTED for info in files):
             raise DatasetError(f"{path}: the archive is encrypted. Unpack it and open the folder.")
-        self._members = {name: info for info in files if (name := _visible_name(info.filename))}
+        if any(info.compress_type not in _ZIP_METHODS for info in files):
+            raise DatasetError(
+                f"{path}: Python cannot read its compression. Unpack it and open the folder."
+            )
+        self._members = {name: info for info in files if (name := _visible_name(_zip_name(info)))}
         super().__init__(path, list(self._members), [])
 
     def open(self, name: str) -> IO[bytes]:
@@ -67,9 +78,8 @@ class Tar(Source):
     """A tar has no index, and a compressed one cannot seek, so the cache supplies both."""
 
     def __init__(self, path: Path) -> None:
-        folder = cache.entry(
-            "tar", str(path), cache.file_stamp(path), lambda staged: _index_tar(path, staged)
-        )
+        self._stamp = cache.file_stamp(path)
+        folder = cache.entry("tar", str(path), self._stamp, lambda staged: _index_tar(path, staged))
         index = json.loads((folder / "index.json").read_bytes())
         self._plain = folder / "plain.tar" if index["compressed"] else path
         self._members: dict[str, list[int]] = index["members"]
@@ -78,6 +88,9 @@ class Tar(Source):
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
+        # In another version of the archive, the same offset may hold another class's image.
+        if self._plain == self.path and cache.file_stamp(self.path) != self._stamp:
+            raise OSError(errno.ESTALE, "the archive has changed; load it again")
         member = tarfile.TarInfo(name)
         member.offset_data, member.size = self._members[name]
         with tarfile.open(self._plain, "r:") as archive:
@@ -121,6 +134,14 @@ def _list_tar(plain: Path) -> tuple[dict[str, tuple[int, int]], list[str]]:
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("the end-of-archive mark is missing")
     return members, skipped
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """Return a member's name. macOS writes UTF-8 without saying so, and zipfile assumes cp437."""
+    if not info.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            return info.filename.encode("cp437").decode()
+    return info.filename
 
 
 def _visible_name(member: str) -> str:

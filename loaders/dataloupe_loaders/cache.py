@@ -67,10 +67,19 @@ def staging(parent: Path) -> Iterator[Path]:
             finally:
                 shutil.rmtree(staged, ignore_errors=True)
     except OSError as error:
+        if _is_elsewhere(error.filename, parent.parent):
+            raise
         raise DatasetError(
             f"Cannot write to {parent.parent}: {error.strerror or error}. "
             "Free some space, or set DATALOUPE_HOME to a folder that you can write to."
         ) from error
+
+
+def _is_elsewhere(filename: object, root: Path) -> bool:
+    """Say whether an error is about some other file than the cache's, such as the source."""
+    if not isinstance(filename, str | Path):
+        return False
+    return not (Path(filename).is_relative_to(root) or root.is_relative_to(filename))
 
 
 def _sizes(folder: Path) -> dict[str, int]:

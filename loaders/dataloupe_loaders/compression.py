@@ -30,7 +30,10 @@ def damage_reported(path: str) -> Iterator[None]:
     """Turn a decompressor's complaint into an error that names the file."""
     try:
         yield
-    except (*DAMAGE, tarfile.TarError) as error:
+    except (*DAMAGE, tarfile.TarError, OSError) as error:
+        # bz2 complains with a plain OSError, which unlike the system's has no number.
+        if isinstance(error, OSError) and error.errno is not None:
+            raise
         raise DatasetError(
             f"{path}: the file is cut short or damaged ({error}). Download or copy it again."
         ) from error
@@ -38,7 +41,7 @@ def damage_reported(path: str) -> Iterator[None]:
 
 def read_head(source: Source, name: str, size: int) -> bytes:
     """Return the first bytes of a file, looking through gzip."""
-    with source.open(name) as raw, damage_reported(source.describe(name)):
+    with damage_reported(source.describe(name)), source.open(name) as raw:
         return _through_gzip(raw).read(size)
 
 
