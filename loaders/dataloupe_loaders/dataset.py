@@ -172,7 +172,7 @@ class Dataset:
         batch_size: int,
         dtype: DTypeLike = "uint8",
         *,
-        shuffle: int | None = None,
+        shuffle: int | bool | None = None,
         drop_last: bool = False,
         only: Only = None,
         flatten: bool = False,
@@ -181,7 +181,8 @@ class Dataset:
     ) -> Iterator[Any]:
         """Yield what `arrays` returns, reading one batch at a time.
 
-        ``shuffle`` is a seed, and ``drop_last`` leaves out a final short batch.
+        ``shuffle`` is a seed, or True for a new order on each call. ``drop_last`` leaves out a
+        final short batch.
 
         Examples
         --------
@@ -194,7 +195,7 @@ class Dataset:
         layout = Layout(dtype, flatten, channels_first, size)
         order = np.arange(len(self))
         if shuffle is not None and shuffle is not False:
-            np.random.default_rng(int(shuffle)).shuffle(order)
+            np.random.default_rng(None if shuffle is True else int(shuffle)).shuffle(order)
         stop = len(self) - len(self) % batch_size if drop_last else len(self)
         starts = range(0, stop, batch_size)
         return (self._gather(order[start : start + batch_size], layout, only) for start in starts)
@@ -228,6 +229,8 @@ class Dataset:
     def _positions(self, key: Selector) -> Rows:
         if isinstance(key, slice):
             return np.arange(*key.indices(len(self)))
+        if isinstance(key, pd.Series) and pd.api.types.is_bool_dtype(key.dtype):
+            key = _plain_mask(key)
         chosen = np.asarray(key)
         if chosen.ndim != 1:
             raise IndexError("Choose samples with a slice, a mask, or a list of positions or ids.")
@@ -235,7 +238,18 @@ class Dataset:
             return np.empty(0, np.intp)
         if chosen.dtype.kind not in "OU":
             return np.asarray(np.arange(len(self))[chosen])
-        positions = pd.Index(self._table["id"]).get_indexer(pd.Index(chosen))
-        if (positions < 0).any():
-            raise KeyError(f"No sample has the id {str(chosen[positions.argmin()])!r}.")
-        return np.asarray(positions)
+        ids = self._table["id"].drop_duplicates()  # a subset may hold a sample twice
+        found = pd.Index(ids).get_indexer(pd.Index(chosen))
+        if (found < 0).any():
+            raise KeyError(f"No sample has the id {str(chosen[found.argmin()])!r}.")
+        return np.asarray(ids.index[found])
+
+
+def _plain_mask(mask: "pd.Series[bool]") -> NDArray[np.bool_]:
+    """Refuse a mask from a sorted table: pandas would go by its index and NumPy by its order."""
+    if mask.index.dtype.kind == "i" and not mask.index.is_monotonic_increasing:
+        raise IndexError(
+            "The mask comes from a reordered table. Pass mask.sort_index() to select by its "
+            "index, or mask.to_numpy() to select by position."
+        )
+    return mask.to_numpy(bool, na_value=False)

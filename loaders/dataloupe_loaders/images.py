@@ -145,7 +145,13 @@ class MappedImages(ImageSource):
         return repr(self._blocks), repr(self._stamps)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MappedImages, (self._blocks,)
+        return MappedImages, (self._blocks,), self._stamps
+
+    def __setstate__(self, stamps: list[str]) -> None:
+        # The labels that were pickled with these images belong to the files as they were then.
+        for block, then, now in zip(self._blocks, stamps, self._stamps, strict=True):
+            if then != now:
+                raise DatasetError(f"{block.span.path} has changed; load it again.")
 
 
 class FileImages(ImageSource):

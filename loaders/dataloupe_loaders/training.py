@@ -19,9 +19,10 @@ class Layout:
     size: tuple[int, int] | None
 
     def __post_init__(self) -> None:
-        dtype = np.dtype(self.dtype)
-        if dtype != np.uint8 and dtype.kind != "f":
-            raise DatasetError(f"dtype must be uint8 or a float type, not {dtype}.")
+        if not _is_offered(self.dtype):
+            raise DatasetError(f"dtype must be uint8 or a float type, not {self.dtype!r}.")
+        if self.size is not None and not _is_size(self.size):
+            raise DatasetError(f"size must be (width, height) in pixels, not {self.size!r}.")
 
     def stack(self, images: ImageSource, rows: Rows) -> Pixels:
         if images.is_stacked and not self.size:
@@ -58,3 +59,16 @@ class Layout:
         cropped = crop_to(rescale(image, images.value_range(image), np.uint8), self.size)
         is_grey_set = images.shape is not None and len(images.shape) == 2
         return rescale(cropped[..., 0] if is_grey_set else cropped, (0, 255), self.dtype)
+
+
+def _is_offered(dtype: DTypeLike) -> bool:
+    try:
+        return np.dtype(dtype) == np.uint8 or np.dtype(dtype).kind == "f"
+    except TypeError:
+        return False
+
+
+def _is_size(size: object) -> bool:
+    if not isinstance(size, tuple | list) or len(size) != 2:
+        return False
+    return all(isinstance(side, int | np.integer) and side > 0 for side in size)
