@@ -25,6 +25,7 @@ from dataloupe_loaders.text import check_alphabet
 MAX_COUNT = 10_000_000
 MAX_LENGTH = 32
 MAX_SIDE_PX = 2048
+_CHANNELS = ((), (1,), (3,), (4,))
 
 _rendering = threading.Lock()  # the painter's fonts and random numbers are shared
 
@@ -50,7 +51,8 @@ def generate(
     """Index count captchas of (width, height) size. Sample i does not depend on count."""
     _check_number("count", count, 1, MAX_COUNT)
     _check_number("seed", seed, 0, 2**63)
-    shortest, longest = _pair("length", (length, length) if isinstance(length, int) else length)
+    is_fixed = isinstance(length, int | np.integer)
+    shortest, longest = _pair("length", (length, length) if is_fixed else length)
     _check_number("length", shortest, 1, MAX_LENGTH)
     _check_number("the longest length", longest, shortest, MAX_LENGTH)
     width, height = _pair("size", size)
@@ -58,7 +60,7 @@ def generate(
     _check_number("the height in size", height, 32, MAX_SIDE_PX)
     _check_drawable(alphabet)
 
-    texts = _texts(count, shortest, longest, alphabet, seed)
+    texts = _texts(count, int(shortest), int(longest), alphabet, seed)
     table = numbered_table({NO_SPLIT: np.arange(count)}, label=pd.Series(texts, dtype="str"))
     recipe = repr((count, shortest, longest, alphabet))
     images = RenderedImages(texts, seed, recipe, shape=(height, width, 3))
@@ -69,21 +71,20 @@ def draw(generator: Generator, *, count: int = 1000, alphabet: str | None = None
     """Call a generator count times and keep the results, since it cannot repeat them."""
     _check_number("count", count, 1, MAX_COUNT)
     name, shape = type(generator).__name__, tuple(generator.shape)
-    if len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)):
+    if len(shape) < 2 or shape[2:] not in _CHANNELS:
         raise DatasetError(f"{name}.shape must be (height, width[, channels]), not {shape}.")
     images, texts = [], []
     with reporting("Drawing samples", count, " samples") as report:
         for number in range(count):
-            image, text = generator.get()
-            images.append(np.array(image))  # a copy, as generators may reuse their buffer
+            image, text = _next_sample(generator)
+            images.append(image)
             texts.append(text)
-            if images[-1].shape[:2] != shape[:2] or images[-1].shape != images[0].shape:
+            fits = image.shape[:2] == shape[:2] and image.shape[2:] in _CHANNELS
+            if not fits or image.shape != images[0].shape:
                 raise DatasetError(
-                    f"{name}.get() gave an image of shape {images[-1].shape} on call "
+                    f"{name}.get() gave an image of shape {image.shape} on call "
                     f"{number + 1}, but {name}.shape is {shape}."
                 )
-            if not isinstance(text, str):
-                raise DatasetError(f"{name}.get() must give its label as text, not {text!r}.")
             report(number + 1)
     stack = np.stack(images)
     table = numbered_table({NO_SPLIT: np.arange(count)}, label=pd.Series(texts, dtype="str"))
@@ -91,7 +92,17 @@ def draw(generator: Generator, *, count: int = 1000, alphabet: str | None = None
     return Dataset(table, source, About(Credit(name), "generator"), alphabet=alphabet)
 
 
-@dataclass
+def _next_sample(generator: Generator) -> tuple[Pixels, str]:
+    call, sample = f"{type(generator).__name__}.get()", generator.get()
+    if not isinstance(sample, tuple | list) or len(sample) != 2:
+        raise DatasetError(f"{call} must return (image, text), not a {type(sample).__name__}.")
+    image, text = sample
+    if not isinstance(text, str):
+        raise DatasetError(f"{call} must give its label as text, not {text!r}.")
+    return np.array(image), text  # a copy, as generators may reuse their buffer
+
+
+@dataclass(eq=False)
 class RenderedImages(ImageSource):
     texts: Pixels
     seed: int

@@ -1,9 +1,11 @@
 """Downloads. A file reaches its place whole and verified, or not at all."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote, urlsplit
 
 import pooch
@@ -18,9 +20,16 @@ from dataloupe_loaders.progress import reporting
 _TIMEOUT_S = (10, 60)  # to connect, and between bytes
 
 
-def fetch_file(entry: Entry, file: RemoteFile) -> Path:
-    """Return the verified local copy of a catalog file, downloading it if need be."""
-    return _fetch(entry.urls(file), entry.path(file), file.sha256, file.size)
+def fetch_files(entry: Entry, files: Sequence[RemoteFile]) -> list[Path]:
+    """Return the verified local copies of catalog files, downloading them if need be."""
+    for number, file in enumerate(files):
+        try:
+            _fetch(entry.urls(file), entry.path(file), file.sha256, file.size)
+        except DownloadError as error:
+            if rest := [f.name for f in files[number + 1 :] if not entry.path(f).is_file()]:
+                raise DownloadError(f"{error}\nThat folder also needs {', '.join(rest)}.") from None
+            raise
+    return [entry.path(file) for file in files]
 
 
 def fetch_url(url: str, sha256: str | None = None) -> Path:
@@ -54,14 +63,18 @@ def _fetch(urls: Sequence[str], target: Path, sha256: str | None, size: int) -> 
 
 def _download(url: str, path: Path, sha256: str | None, size: int) -> None:
     pooch.get_logger().setLevel("WARNING")
-    with reporting(f"Downloading {path.name}", size) as report:
-        bar: Any = _Bar(report)
-        downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=_TIMEOUT_S)
-        pooch.retrieve(url, sha256, fname=path.name, path=path.parent, downloader=downloader)
-    with path.open("rb") as file:
-        if cause := explain_content(file.read(512)):
-            path.unlink()
-            raise ValueError(cause)
+
+    def download(url: str, partial: str, registry: Any) -> None:
+        with ExitStack() as stack:
+            bar: Any = _Bar(f"Downloading {path.name}", size, stack)
+            http = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=_TIMEOUT_S)
+            http(url, partial, registry)
+        # Before pooch's checksum, which would refuse a login page without saying what it is.
+        with Path(partial).open("rb") as file:
+            if cause := explain_content(file.read(512)):
+                raise ValueError(cause)
+
+    pooch.retrieve(url, sha256, fname=path.name, path=path.parent, downloader=cast(Any, download))
 
 
 def _is_right(path: Path, sha256: str | None) -> bool:
@@ -90,16 +103,24 @@ def _cause(error: Exception) -> str:
 class _Bar:
     """The progress bar interface that pooch drives."""
 
-    report: Callable[[int], object]
+    task: str
+    expected: int
+    stack: ExitStack
     total: int = 0
     done: int = 0
 
+    @cached_property
+    def _report(self) -> Callable[[int], object]:
+        """Starts with the first bytes, by when pooch has set total if the server gave one."""
+        self.total = self.total or self.expected
+        return self.stack.enter_context(reporting(self.task, self.total))
+
     def update(self, amount: int) -> None:
         self.done += amount
-        self.report(min(self.done, self.total or self.done))
+        self._report(min(self.done, self.total or self.done))
 
     def reset(self) -> None:
-        self.done = 0
+        """pooch rewinds the bar only to fill it, and progress should never fall."""
 
     def close(self) -> None:
         """`reporting` closes the real bar."""

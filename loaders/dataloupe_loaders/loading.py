@@ -12,6 +12,7 @@ from dataloupe_loaders import captchas, formats
 from dataloupe_loaders.about import Recipe
 from dataloupe_loaders.archives import ARCHIVE_SUFFIXES, open_source
 from dataloupe_loaders.catalog import Entry, catalog, find_entry
+from dataloupe_loaders.compression import damage_reported
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.sources import Folder, Source
@@ -64,10 +65,10 @@ def load(
             raise DatasetError(f"{error.filename or source}: {error.strerror or error}.") from error
         given = {"format": format, "splits": wanted}
         arguments = {name: value for name, value in given.items() if value} | options
-        dataset.about = replace(dataset.about, recipe=Recipe(os.fspath(source), arguments))
+        dataset.about = replace(dataset.about, recipe=Recipe(_as_text(source), arguments))
     elif isinstance(source, Dataset):
         dataset = _call(lambda: source, "A Dataset", options)
-    elif isinstance(source, captchas.Generator) and not inspect.signature(source.get).parameters:
+    elif isinstance(source, captchas.Generator) and _needs_no_arguments(source.get):
         dataset = _call(captchas.draw, "A generator", options, source)
     else:
         raise DatasetError(
@@ -75,6 +76,20 @@ def load(
             "or an object with .shape and .get() -> (image, text)."
         )
     return dataset.split(*wanted) if wanted else dataset
+
+
+def _as_text(source: str | os.PathLike[str]) -> str:
+    """Spell a source so that it loads the same again: Path("mnist") is not the catalog's."""
+    text = os.fspath(source)
+    return f"./{text}" if not isinstance(source, str) and find_entry(text) else text
+
+
+def _needs_no_arguments(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return False
+    return True
 
 
 def _load_named(
@@ -123,9 +138,9 @@ def _entry_source(entry: Entry, splits: list[str] | None) -> Source:
             raise DatasetError(f"MNIST_DIR names {folder}, which does not exist.")
         return open_source(folder)
 
-    from dataloupe_loaders.download import fetch_file
+    from dataloupe_loaders.download import fetch_files
 
-    paths = [fetch_file(entry, file) for file in entry.files_for(splits)]
+    paths = fetch_files(entry, entry.files_for(splits))
     if len(paths) == 1:
         return open_source(paths[0])
     return Folder(paths[0].parent, [path.name for path in paths])
@@ -136,7 +151,8 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
     if len(archives) == 1 and source.path.is_dir() and not formats.detect(source):
         source = open_source(source.path / archives[0])
     name = format or formats.choose(source)
-    dataset = _call(formats.find(name).read, f"The {name} format", options, source)
+    with damage_reported(str(source.path)):
+        dataset = _call(formats.find(name).read, f"The {name} format", options, source)
     notes = dataset.about.notes
     if name != formats.FALLBACK and source.image_names:
         notes += (
