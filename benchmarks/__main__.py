@@ -36,7 +36,7 @@ def main() -> None:
         }
         print(
             f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-            f"Panel {version('panel')}, Chromium {chromium.version}, medians of {parsed.runs} runs\n"
+            f"Panel {version('panel')}, Chromium {chromium.version}, {parsed.runs} runs\n"
         )
     print(f"| Step | {' | '.join(columns)} | Aim |\n|---|{'--:|' * (len(columns) + 1)}")
     for step in next(iter(columns.values())):

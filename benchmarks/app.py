@@ -46,19 +46,26 @@ def interactions(page: Page) -> dict[str, list[float]]:
     bars = page.locator("[data-facet=label] button.bar, [data-facet=character] button.bar")
     clicks, jumps, opens = [], [], []
     for number in range(min(5, bars.count())):
-        clicks.append(_timed(grid, "data-epoch", bars.nth(number).click))
+        clicks.append(_timed(grid, "data-epoch", _aimed_click(bars.nth(number), 20, 10)))
         if grid.evaluate("grid => grid.scrollHeight > 2 * grid.clientHeight"):
             grid.focus()
             jumps.append(_timed(grid, "data-first", partial(page.keyboard.press, "End")))
-        opens.append(
-            _timed(inspector, "data-row", partial(grid.click, position={"x": 40, "y": 40}))
-        )
+        opens.append(_timed(inspector, "data-row", _aimed_click(grid, 40, 40)))
         page.keyboard.press("Escape")
     return {
         "Label click to repainted grid (ms)": clicks,
         "Jump to the end (ms)": jumps or [float("nan")],
         "Open a sample (ms)": opens,
     }
+
+
+def _aimed_click(target: Locator, x: int, y: int) -> Callable[[], None]:
+    """Move there now and click later. Locator.click would run its own checks in the page."""
+    target.page.wait_for_timeout(_REST_MS)
+    box = target.bounding_box()
+    assert box
+    target.page.mouse.move(box["x"] + x, box["y"] + y)
+    return partial(target.page.mouse.click, box["x"] + x, box["y"] + y)
 
 
 def _timed(target: Locator, changing: str, act: Callable[[], object]) -> float:
@@ -105,8 +112,8 @@ def _started(
 def _first_pictures_at(page: Page) -> float:
     # Playwright's own waiting polls ever more slowly, and would add up to half a second.
     find = """() => {
-        const inside = (root) => root.querySelector("%s") ||
-            [...root.querySelectorAll("*")].some((each) => each.shadowRoot && inside(each.shadowRoot));
+        const inside = (root) => root && (root.querySelector("%s") ||
+            [...root.querySelectorAll("*")].some((each) => inside(each.shadowRoot)));
         return inside(document) && Date.now() / 1000;
     }"""
     return float(page.wait_for_function(find % READY_GRID, timeout=600_000).json_value())

@@ -8,7 +8,8 @@
   const before = target.getAttribute(changing);
   let start = 0;
   const listening = { capture: true, once: true };
-  for (const type of ["click", "keydown"]) addEventListener(type, (event) => (start ||= event.timeStamp), listening);
+  for (const type of ["click", "keydown"])
+    addEventListener(type, (event) => (start ||= event.timeStamp), listening);
   Object.assign(window, {
     interactionMs: new Promise((resolve) => {
       const observer = new MutationObserver(() => {

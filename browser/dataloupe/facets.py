@@ -33,6 +33,10 @@ class Facet(ABC):
     def counts(self, rows: Mask | slice) -> Counts:
         """Return how many of the rows are in each category."""
 
+    def counts_beside(self, rows: Mask | None, chosen: Sequence[str]) -> Counts:
+        """Return what each category would match if it were chosen in place of this facet's own."""
+        return self.totals if rows is None else self.counts(rows)
+
     def _known(self, values: Sequence[str]) -> list[int]:
         return [self._numbers[value] for value in values if value in self._numbers]
 
@@ -92,6 +96,18 @@ class Positions(Facet):
     def counts(self, rows: Mask | slice) -> Counts:
         size = len(self.alphabet) + 1
         return np.concatenate([np.bincount(c, minlength=size)[1:] for c in self._codes[rows].T])
+
+    def counts_beside(self, rows: Mask | None, chosen: Sequence[str]) -> Counts:
+        """Count each place under what is chosen in the other places."""
+        if not chosen:
+            return super().counts_beside(rows, chosen)
+        columns = []
+        for place, codes in enumerate(self._codes.T):
+            others = [value for value in chosen if not value.startswith(f"{place + 1}:")]
+            mask = self.mask(others) if others else np.ones(len(codes), bool)
+            kept = codes[mask if rows is None else mask & rows]
+            columns.append(np.bincount(kept, minlength=len(self.alphabet) + 1)[1:])
+        return np.concatenate(columns)
 
 
 def facets_of(dataset: Dataset) -> dict[str, Facet]:

@@ -19,18 +19,23 @@ from dataloupe_loaders.images import Rows
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    query: Query
     rows: Rows
     """The matching samples, in order."""
     masks: dict[str | None, Mask]
     """What each filter lets through, by column. The search is under None."""
+    is_waiting: bool = False
+    """Whether it is empty only because the query needs measures that are still being taken."""
 
     def counts(self, facet: Facet) -> Counts:
         """Count under every filter but the facet's own, so that its other bars stay in view."""
         mask = _all(mask for name, mask in self.masks.items() if name != facet.name)
-        return facet.totals if mask is None else facet.counts(mask)
+        return facet.counts_beside(mask, self.query.values(facet.name))
 
     def position(self, row: int | None) -> int | None:
-        found = np.flatnonzero(self.rows == row) if row is not None else ()
+        if row is None:
+            return None
+        found = np.flatnonzero(self.rows == row)
         return int(found[0]) if len(found) else None
 
 
@@ -68,15 +73,16 @@ class Index:
         sort = None if query.sort_column in unknown else query.sort
         return replace(query.where(dict.fromkeys(unknown, ())), sort=sort)
 
-    def awaits_measures(self, query: Query) -> bool:
+    def _awaits_measures(self, query: Query) -> bool:
         named = {query.sort_column, *dict(query.filters)}
         return any(self.column(name) is None for name in MEASURES if name in named)
 
     def select(self, query: Query) -> Result:
         """Run a query. One that needs the measures matches nothing until they are taken."""
-        if self.awaits_measures(query):
+        if self._awaits_measures(query):
             self.pixel_stats.start()
-            return Result(np.empty(0, np.intp), {None: np.zeros(len(self.table), bool)})
+            nothing = np.zeros(len(self.table), bool)
+            return Result(query, np.flatnonzero(nothing), {None: nothing}, is_waiting=True)
         masks: dict[str | None, Mask] = {
             name: self._mask(name, values) for name, values in query.filters
         }
@@ -84,9 +90,9 @@ class Index:
             masks[None] = self._search(query.search.strip())
         mask = _all(masks.values())
         if mask is not None and query.sort is None and query.shuffle is None:
-            return Result(np.flatnonzero(mask), masks)
+            return Result(query, np.flatnonzero(mask), masks)
         order = self._order(query.sort, query.shuffle)
-        return Result(order if mask is None else order[mask[order]], masks)
+        return Result(query, order if mask is None else order[mask[order]], masks)
 
     def _mask(self, name: str, values: Sequence[str]) -> Mask:
         if name in self.facets:

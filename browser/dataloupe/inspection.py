@@ -1,9 +1,10 @@
 """One sample at full detail: its stored pixels, histograms and file."""
 
 import io
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 from typing import Self
+from urllib.parse import urlsplit, urlunsplit
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from dataloupe.stats.pixels import MEASURES
 from dataloupe.thumbnails import Picture, picture
 from dataloupe_loaders.about import python_literal
 from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.loading import CATALOG_PREFIX
 from dataloupe_loaders.pixels import Pixels, colour_channels, rescale
 from dataloupe_loaders.summary import describe_shape
 
@@ -65,7 +67,17 @@ def fields_of(index: Index, row: int) -> dict[str, str | None]:
 
 def python_line(dataset: Dataset, sample_id: str) -> str:
     recipe = dataset.about.recipe
-    return f"{recipe.as_python() if recipe else 'ds'}.image({python_literal(sample_id)})"
+    loading = replace(recipe, source=_shown(recipe.source)).as_python() if recipe else "ds"
+    return f"{loading}.image({python_literal(sample_id)})"
+
+
+def _shown(source: str) -> str:
+    if "://" in source:
+        # Visitors must not see the password or signature that opened a URL.
+        url = urlsplit(source)
+        return urlunsplit((url.scheme, url.netloc.rpartition("@")[2], url.path, "", ""))
+    name = source.removeprefix(CATALOG_PREFIX)
+    return source if Path(name).exists() else name
 
 
 def as_file(dataset: Dataset, row: int) -> tuple[str, bytes]:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
@@ -74,18 +74,13 @@ class Library:
         return self.open(self._shelve(key, recipe, is_listed=False).key)
 
     def _shelve(self, key: str, source: Recipe | Dataset, *, is_listed: bool = True) -> Shelf:
-        job = Job(partial(_index, source, hide_path=not self.can_open))
+        job = Job(partial(_index, source))
         self._shelves[key] = Shelf(key, source, job, _entry(source), is_listed)
         return self._shelves[key]
 
 
-def _index(source: Recipe | Dataset, *, hide_path: bool) -> Index:
-    dataset = source if isinstance(source, Dataset) else load(source.source, **source.options)
-    recipe = dataset.about.recipe
-    if hide_path and recipe and not _entry(recipe):
-        # Other people have no use for the server's folders, or for the secrets in a signed URL.
-        dataset.about = replace(dataset.about, recipe=replace(recipe, source=_short_name(recipe)))
-    return Index(dataset)
+def _index(source: Recipe | Dataset) -> Index:
+    return Index(source if isinstance(source, Dataset) else load(source.source, **source.options))
 
 
 def _entry(source: Recipe | Dataset) -> Entry | None:

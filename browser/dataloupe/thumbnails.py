@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -27,8 +27,7 @@ _TURN_S = 0.06
 """How long one request may decode before it answers, so that stale work is soon dropped."""
 
 
-@dataclass(frozen=True, slots=True)
-class Picture:
+class Picture(NamedTuple):
     width: int = 0
     height: int = 0
     channels: int = 0
@@ -104,7 +103,7 @@ class Thumbnails:
             return Picture(error=error.reason)
         made = picture(self._display(pixels), size_px)
         # The decoder may have reduced an image that just fits.
-        return replace(made, is_exact=False) if max(pixels.shape[:2]) >= size_px - 1 else made
+        return made._replace(is_exact=False) if max(pixels.shape[:2]) >= size_px - 1 else made
 
     def _work(self, queue: deque[int], size_px: int, made: dict[int, Picture]) -> None:
         deadline = time.monotonic() + _TURN_S

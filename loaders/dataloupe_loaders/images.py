@@ -138,7 +138,9 @@ class MappedImages(ImageSource):
         numbers = self._starts.searchsorted(rows, "right") - 1
         for number in np.unique(numbers):
             inside = numbers == number
-            images[inside] = self._stacks[number][rows[inside] - self._starts[number]]
+            taken = self._stacks[number][rows[inside] - self._starts[number]]
+            # Interleaving colour planes one by one is several times faster than NumPy's own copy.
+            images[inside] = taken if taken.ndim == 3 else np.stack(np.moveaxis(taken, 3, 0), 3)
         return images
 
     def fingerprint(self) -> tuple[str, str]:

@@ -95,7 +95,6 @@ def _listen(library: Library, host: str, port: int | None) -> Any:
                 {"/": lambda: page(library)},
                 address=host,
                 port=attempt,
-                title="dataloupe",
                 # Bokeh copies these into the page, where scripts could read the cookie.
                 include_cookies=[],
                 include_headers=["Host"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any, cast
 
 import panel as pn
 from panel.viewable import Viewable
@@ -47,8 +48,8 @@ def _named_library(arguments: tuple[str, ...]) -> Library:
 
 def _dress_document(title: str) -> None:
     if document := pn.state.curdoc:
-        document.title = f"{title} · dataloupe" if title else "dataloupe"
-        document.template = assets.read("template.html")
+        document.template_variables["dataset_title"] = title
+        document.template = cast(Any, assets.read("template.html"))  # Bokeh also takes text
         document.on_event("document_ready", _send_without_delay)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dataloupe.facets import CHARACTER, Facet
+from dataloupe.facets import CHARACTER, Counts, Facet
 from dataloupe.query import UNLABELLED
 
 
@@ -42,7 +42,7 @@ class LabelStats:
 def label_stats(facets: dict[str, Facet]) -> LabelStats:
     splits = facets["split"]
     facet = facets.get("label") or facets.get(CHARACTER)
-    columns = {
+    columns: dict[str, Counts | list[int]] = {
         split: facet.counts(splits.mask([split])) if facet else [] for split in splits.categories
     }
     everything = pd.DataFrame(columns, index=facet.categories if facet else [], dtype="int64")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import holoviews as hv
@@ -44,7 +45,7 @@ def label_counts(stats: LabelStats, *, as_shares: bool = False) -> Chart:
         counts = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     marks = _side_by_side(counts, stats.shares.loc[counts.index], np.arange(len(counts)), 0.84)
     marks["y1"] = marks["share" if as_shares else "samples"]
-    element = _bars(marks, list(counts), _tooltips(stats.column.capitalize()))
+    element = _bars(marks, list(counts.columns), _tooltips(stats.column.capitalize()))
     element.opts(
         ylabel="Share of the split" if as_shares else "Samples",
         yformatter=_numerals("0.[0]%" if as_shares else "0,0"),
@@ -60,7 +61,7 @@ def label_counts(stats: LabelStats, *, as_shares: bool = False) -> Chart:
 
 def brightness(index: Index, stats: PixelStats) -> Chart:
     edges = np.linspace(0, 1, _BRIGHTNESS_BINS + 1).round(6)
-    ranges = [f"{start:g}..{end:g}" for start, end in zip(edges, edges[1:-1], strict=False)]
+    ranges = [f"{start:g}..{end:g}" for start, end in pairwise(edges[:-1])]
     ranges.append(f"{edges[-2]:g}..")
     values, splits = stats.measures["brightness"], index.table["split"]
     columns = {
@@ -70,7 +71,7 @@ def brightness(index: Index, stats: PixelStats) -> Chart:
     centres = (edges[:-1] + edges[1:]) / 2
     marks = _side_by_side(counts, counts / counts.sum().clip(lower=1), centres, 0.88 * edges[1])
     marks = marks[marks["samples"] > 0].assign(y1=marks["share"])
-    element = _bars(marks, list(counts), _tooltips("Brightness"))
+    element = _bars(marks, list(counts.columns), _tooltips("Brightness"))
     element.opts(xlabel="Mean of an image's pixels", ylabel="Share of the split")
     element.opts(yformatter=_numerals("0.[0]%"))
     return Chart(element, _under_bar(marks, {"split": "split", "brightness": "group"}))

@@ -44,7 +44,7 @@ class Grid(StatePart):
             epoch=self._epoch,
             count=len(result.rows),
             isFiltered=bool(result.masks),
-            isWaiting=self.index.awaits_measures(state.query),
+            isWaiting=result.is_waiting,
             aspect=self.index.thumbnails.aspect,
             tilePx=state.tile_px,
             captions=None if state.captions == NO_CAPTIONS else state.captions,
@@ -63,7 +63,7 @@ class Grid(StatePart):
     def _do_want(
         self, epoch: int, seq: int, positions: list[int], sizePx: int, screenful: int
     ) -> None:
-        """Answer once, with as many of the tiles as are quick to make. The page asks for the rest."""
+        """Answer once, with the tiles that are quick to make. The page asks for the rest."""
         self._screenful = min(max(int(screenful), 0), _MOST_TILES)
         self._size_px = next((size for size in _SIZES_PX if size >= sizePx), _SIZES_PX[-1])
         rows = self.state.result.rows

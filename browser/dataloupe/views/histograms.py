@@ -4,7 +4,9 @@ from dataloupe.facets import CHARACTER, LENGTH, POSITION, Facet, Positions
 from dataloupe.query import UNLABELLED
 from dataloupe.views.palette import split_colours
 from dataloupe.views.part import StatePart
+from dataloupe_loaders.tables import NO_SPLIT
 
+_POINTLESS = ([UNLABELLED], [NO_SPLIT])
 _TITLES = {LENGTH: "Text length", CHARACTER: "Contains", POSITION: "Character by position"}
 
 
@@ -34,7 +36,7 @@ class Histograms(StatePart):
         self.state.query = self.state.query.where({self.index.facets[name].name: ()})
 
     def _facets(self) -> list[Facet]:
-        facets = [each for each in self.index.facets.values() if each.categories != [UNLABELLED]]
+        facets = [each for each in self.index.facets.values() if each.categories not in _POINTLESS]
         # Coarse groupings go above the labels, which may take all the height that is left.
         return sorted(facets, key=lambda facet: facet.name == "label")
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
 
 import panel as pn
@@ -42,9 +42,13 @@ class Part(JSComponent):
         message = json.dumps({"type": type, **fields}, allow_nan=False, separators=(",", ":"))
         self._send_msg([message, blob] if blob else [message])
 
-    def later(self, work: Callable[[], Awaitable[None]]) -> None:
+    def later(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Run a coroutine without holding up this visitor's other messages."""
         pn.state.execute(work)
+
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        # A bundle is run as it is; anything else is first put through a TypeScript compiler.
+        return super()._get_properties(doc) | {"bundle": f"dataloupe-{hash(self._esm)}"}
 
     def _do_ready(self) -> None:
         self.refresh()

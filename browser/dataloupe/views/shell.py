@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 
-from panel.custom import Child
+from panel.viewable import Child
 
 from dataloupe.views.part import StatePart
 from dataloupe_loaders.summary import describe_images, describe_labels

@@ -3,13 +3,14 @@
 import asyncio
 import importlib
 import weakref
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import panel as pn
-from panel.custom import Child
+from panel.viewable import Child
 
 from dataloupe.jobs import in_pool
 from dataloupe.query import Query
@@ -99,7 +100,9 @@ class Splits(StatePart):
         # HoloViews takes a third of a second to import, which the grid should never wait for.
         charts = await in_pool(importlib.import_module, "dataloupe.views.charts")
         labels, pixels = self._labels, self.index.pixel_stats.result
-        makers = {"sizes": lambda: charts.split_sizes(labels)}
+        makers: dict[str, Callable[[], Chart]] = {}
+        if len(labels.splits) > 1:
+            makers["sizes"] = lambda: charts.split_sizes(labels)
         if len(labels.counts):
             makers["counts"] = lambda: charts.label_counts(labels)
         if len(labels.counts) and len(labels.splits) > 1:

@@ -20,10 +20,12 @@ class BrowserState(param.Parameterized):
     query = param.ClassSelector(class_=Query, default=Query(), doc="Active filters and order.")
     focus = param.Integer(default=None, allow_None=True, doc="Row open in the inspector.")
     selection = param.Array(default=NO_ROWS, doc="Selected rows, in ascending order.")
-    tab = param.Selector(objects=list(TABS))
+    tab: param.Selector[str] = param.Selector(objects=list(TABS))
     tile_px = param.Integer(default=56, bounds=TILE_BOUNDS_PX, doc="Side of a square tile.")
     captions = param.String(doc="The column shown under each tile.")
-    theme = param.Selector(objects=["light", "dark"], doc="As the page reports it.")
+    theme: param.Selector[str] = param.Selector(
+        objects=["light", "dark"], doc="As the page reports it."
+    )
     notice = param.String(doc="Why the view is not quite what was asked for.")
     is_measured = param.Boolean(doc="Whether the pixel statistics have arrived.")
 

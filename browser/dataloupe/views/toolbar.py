@@ -34,12 +34,8 @@ class Toolbar(StatePart):
             captions=state.captions,
             captionChoices=state.caption_choices,
             notice=state.notice,
-            measuring=job_status(self.index.pixel_stats) if self._is_waiting else None,
+            measuring=job_status(self.index.pixel_stats) if state.result.is_waiting else None,
         )
-
-    @property
-    def _is_waiting(self) -> bool:
-        return self.index.awaits_measures(self.state.query)
 
     def _do_poll(self) -> None:
         self.state.poll_measures()

@@ -18,7 +18,10 @@ export function mountAddress(root, channel) {
   channel.on("address", ({ search, isNewStep }) => {
     const url = new URL(location.href);
     url.search = search;
-    if (url.href !== location.href) history[isNewStep ? "pushState" : "replaceState"](null, "", url);
+    const record = () =>
+      url.href !== location.href && history[isNewStep ? "pushState" : "replaceState"](null, "", url);
+    // Writing history takes the browser half a frame, which the new pictures should not wait for.
+    requestAnimationFrame(() => setTimeout(record));
   });
   const navigate = () => channel.send("navigate", { search: location.search });
   addEventListener("popstate", navigate, { signal: channel.signal });

@@ -23,5 +23,6 @@ export async function copyText(text, button) {
 /** @param {string} code @param {string} label */
 export function copyableCode(code, label) {
   const button = iconButton("copy", label, () => copyText(code, button));
-  return h(".code", {}, h("code", {}, code), button);
+  const breakable = code.split(/(?<=[/)])/).flatMap((piece) => [piece, h("wbr")]);
+  return h(".code", {}, h("code", {}, ...breakable), button);
 }

@@ -12,7 +12,16 @@ export function mountGrid(root, channel) {
 
 class Grid {
   /** @type {View} */
-  view = { epoch: 0, count: 0, isFiltered: false, isWaiting: true, aspect: 1, tilePx: 56, captions: null, focus: null };
+  view = {
+    epoch: 0,
+    count: 0,
+    isFiltered: false,
+    isWaiting: true,
+    aspect: 1,
+    tilePx: 56,
+    captions: null,
+    focus: null,
+  };
   layout = new GridLayout(this.view, 0, 0);
   offset = 0;
   /** The position that the keyboard is on, and where a range of selection starts. */
@@ -22,6 +31,7 @@ class Grid {
   /** One bit for each row of the dataset. */
   selection = new Uint8Array();
   isPaintDue = false;
+  wasHidden = false;
   ownScrollTop = 0;
 
   /** @param {HTMLElement} root @param {Channel} channel */
@@ -54,7 +64,11 @@ class Grid {
       this.selection = bits;
       this.repaint();
     });
-    onResize(this.scroller, channel.signal, () => this.arrange());
+    onResize(this.scroller, channel.signal, () => {
+      const { clientWidth, clientHeight } = this.scroller;
+      const isSame = clientWidth === this.layout.width && clientHeight === this.layout.height;
+      if (!isSame || this.wasHidden) this.arrange();
+    });
     watchTheme(root, () => this.arrange());
     root.addEventListener("take-focus", () => this.scroller.focus({ preventScroll: true }));
     this.listenToPointer();
@@ -74,15 +88,23 @@ class Grid {
     }
     const hasMoved = view.focus !== null && view.focus !== before.focus && (!isNew || !before.epoch);
     if (hasMoved) this.cursor = this.anchor = view.focus ?? 0;
-    this.arrange();
-    if (hasMoved) this.scrollTo(this.layout.revealing(this.cursor, this.offset));
+    // By then the other parts have had their messages, and the grid has its final size.
+    queueMicrotask(() => {
+      this.arrange();
+      if (hasMoved) this.scrollTo(this.layout.revealing(this.cursor, this.offset));
+    });
+    this.repaint();
   }
 
   showEmptiness() {
     const { count, isFiltered, isWaiting } = this.view;
     this.empty.hidden = count > 0 || isWaiting;
     const clear = h("button.outlined", { onclick: () => this.channel.send("unfilter") }, "Clear filters");
-    fill(this.empty, h("p", {}, isFiltered ? "No samples match." : "This dataset has no samples."), isFiltered && clear);
+    fill(
+      this.empty,
+      h("p", {}, isFiltered ? "No samples match." : "This dataset has no samples."),
+      isFiltered && clear,
+    );
   }
 
   /** Lay the grid out anew, keeping the cursor's tile, or else the first one, at its height. */
@@ -91,6 +113,7 @@ class Grid {
     const before = this.layout;
     const [start, stop] = before.visible(this.offset);
     const kept = this.cursor >= start && this.cursor < stop ? this.cursor : start;
+    this.wasHidden = !clientHeight;
     // A hidden grid has no size, and keeps its old one so that it comes back as it was.
     this.layout = new GridLayout(this.view, clientWidth || before.width, clientHeight || before.height);
     this.spacer.style.height = `${this.layout.scrollHeight}px`;
@@ -141,7 +164,12 @@ class Grid {
   /** @param {number} start @param {number} stop @param {boolean} isBusy */
   announce(start, stop, isBusy) {
     const { scroller, layout, cursor } = this;
-    Object.assign(scroller.dataset, { epoch: this.view.epoch, count: layout.count, first: start, shown: stop - start });
+    Object.assign(scroller.dataset, {
+      epoch: this.view.epoch,
+      count: layout.count,
+      first: start,
+      shown: stop - start,
+    });
     Object.assign(scroller, { ariaRowCount: layout.rows, ariaColCount: layout.columns, ariaBusy: isBusy });
     this.cellRow.ariaRowIndex = Math.floor(cursor / layout.columns) + 1;
     this.cell.ariaColIndex = (cursor % layout.columns) + 1;
@@ -171,7 +199,8 @@ class Grid {
   listenToPointer() {
     const { scroller } = this;
     const { canvas } = this.painter;
-    const under = (/** @type {MouseEvent} */ event) => this.layout.positionAt(event.offsetX, this.offset + event.offsetY);
+    const under = (/** @type {MouseEvent} */ event) =>
+      this.layout.positionAt(event.offsetX, this.offset + event.offsetY);
     scroller.addEventListener("scroll", () => {
       if (scroller.scrollTop === this.ownScrollTop || !scroller.clientHeight) return;
       this.ownScrollTop = scroller.scrollTop;
@@ -193,7 +222,8 @@ class Grid {
     canvas.addEventListener("click", (event) => {
       const position = under(event);
       // The first click of a double click opens the inspector, which moves the tiles.
-      if (position === null || (event.detail > 1 && !event.shiftKey && !event.ctrlKey && !event.metaKey)) return;
+      if (position === null || (event.detail > 1 && !event.shiftKey && !event.ctrlKey && !event.metaKey))
+        return;
       this.cursor = position;
       this.showsCursor = false;
       this.pick(event.shiftKey ? "range" : event.ctrlKey || event.metaKey ? "toggle" : "click");

@@ -2,7 +2,6 @@ import { clamp } from "./dom.js";
 
 const GAP_PX = 4;
 const MARGIN_PX = 8;
-const CAPTION_PX = 14;
 // Browsers cap an element's height at 17 to 33 million pixels, less when the page is zoomed.
 const TALLEST_PX = 4_000_000;
 
@@ -26,15 +25,19 @@ export class GridLayout {
     this.count = count;
     this.width = width;
     this.height = height;
-    this.tileWidth = Math.min(Math.round(tilePx * Math.sqrt(aspect)), room);
-    this.tileHeight = Math.round(this.tileWidth / aspect);
-    this.hasCaptions = captions !== null && this.tileWidth >= 32;
-    this.columns = Math.floor((room + GAP_PX) / (this.tileWidth + GAP_PX));
+    const wanted = Math.min(Math.round(tilePx * Math.sqrt(aspect)), room);
+    // Large tiles flex to fill the row. Small ones keep their size, and so their pixels' evenness.
+    const isLarge = wanted > 96;
+    this.columns = (isLarge ? Math.round : Math.floor)((room + GAP_PX) / (wanted + GAP_PX));
     this.pitchX = (room + GAP_PX) / this.columns;
-    this.pitchY = this.tileHeight + GAP_PX + (this.hasCaptions ? CAPTION_PX : 0);
+    this.tileWidth = isLarge ? Math.floor(this.pitchX - GAP_PX) : wanted;
+    this.tileHeight = Math.round(this.tileWidth / aspect);
+    /** The captions' font size, or 0 for none. */
+    this.captionPx = captions === null || wanted < 32 ? 0 : isLarge ? 12 : 10.5;
+    this.pitchY = this.tileHeight + GAP_PX + Math.round(this.captionPx * 1.35);
     this.rows = Math.ceil(count / this.columns);
     this.pageRows = Math.max(1, Math.floor(height / this.pitchY));
-    this.screenful = (Math.ceil(height / this.pitchY) + 1) * this.columns;
+    this.screenful = Math.ceil(height / this.pitchY) * this.columns;
 
     const fullHeight = this.rows * this.pitchY + 2 * MARGIN_PX;
     this.maxOffset = Math.max(0, fullHeight - height);

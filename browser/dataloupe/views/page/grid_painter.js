@@ -24,14 +24,13 @@ export class GridPainter {
    * @param {GridLayout} layout */
   prepare(layout) {
     const { canvas } = this;
-    if (layout.tileWidth !== this.#layout?.tileWidth || this.#shortened.size > 5000) this.#shortened.clear();
+    if (layout.pitchX !== this.#layout?.pitchX || this.#shortened.size > 5000) this.#shortened.clear();
     this.#layout = layout;
     this.#ratio = devicePixelRatio;
     const [width, height] = [layout.width, layout.height].map((size) => Math.round(size * this.#ratio));
-    if (canvas.width !== width || canvas.height !== height) {
-      Object.assign(canvas, { width, height });
-      Object.assign(canvas.style, { width: `${layout.width}px`, height: `${layout.height}px` });
-    }
+    // A new size means a new buffer, so the canvas stays wide when the inspector narrows the grid.
+    if (canvas.width < width || canvas.height !== height) Object.assign(canvas, { width, height });
+    Object.assign(canvas.style, { width: `${canvas.width / this.#ratio}px`, height: `${layout.height}px` });
     // The style sheet lends the theme's colours through properties that a canvas does not use.
     const style = getComputedStyle(canvas);
     this.#ink = {
@@ -41,7 +40,7 @@ export class GridPainter {
       blank: style.columnRuleColor,
       danger: style.textDecorationColor,
     };
-    this.#context.font = `${10.5 * this.#ratio}px ${style.fontFamily}`;
+    this.#context.font = `${layout.captionPx * this.#ratio}px ${style.fontFamily}`;
     this.#context.textAlign = "center";
   }
 
@@ -58,17 +57,19 @@ export class GridPainter {
   tile(tile, left, top, { caption, isSelected, isCursor }) {
     const [context, layout, ratio] = [this.#context, this.#layout, this.#ratio];
     if (!layout) return;
-    const [x, y, width, height] = [left, top, layout.tileWidth, layout.tileHeight].map((n) => Math.round(n * ratio));
+    const [x, y, width, height] = [left, top, layout.tileWidth, layout.tileHeight].map((n) =>
+      Math.round(n * ratio),
+    );
     const cell = { x, y, width, height };
     const box = tile?.sprite.image ? fitted(tile.sprite, cell) : cell;
     if (tile?.sprite.image) drawSprite(context, tile.sprite, box.x, box.y, box.width, box.height);
     else this.#blank(cell, Boolean(tile));
     if (isSelected) this.#selection(box);
     if (isCursor) this.#outline(box, 2.5, isSelected ? this.#ink.accent : this.#ink.text);
-    if (tile && caption !== null && layout.hasCaptions) {
+    if (tile && caption !== null && layout.captionPx) {
       const text = this.#fit(tile.texts[caption] ?? "", layout.pitchX - 3, caption === "id");
       context.fillStyle = isSelected ? this.#ink.accent : this.#ink.text;
-      context.fillText(text, x + width / 2, box.y + box.height + 11.5 * ratio);
+      context.fillText(text, x + width / 2, box.y + box.height + (layout.captionPx + 1.5) * ratio);
     }
   }
 
@@ -117,7 +118,8 @@ export class GridPainter {
       const characters = [...text];
       const cut = (/** @type {number} */ length) =>
         keepsEnd ? `…${characters.slice(-length).join("")}` : `${characters.slice(0, length).join("")}…`;
-      const overflow = (/** @type {string} */ each) => this.#context.measureText(each).width / (widthPx * this.#ratio);
+      const overflow = (/** @type {string} */ each) =>
+        this.#context.measureText(each).width / (widthPx * this.#ratio);
       fitting = text;
       let length = Math.ceil(characters.length / overflow(text));
       while (length >= 1 && overflow(fitting) > 1) fitting = cut(length--);
@@ -131,6 +133,8 @@ export class GridPainter {
  * @param {{width: number, height: number}} picture @param {Box} cell @returns {Box} */
 function fitted(picture, cell) {
   const scale = Math.min(cell.width / picture.width, cell.height / picture.height);
-  const [width, height] = [picture.width, picture.height].map((size) => Math.max(1, Math.round(size * scale)));
+  const [width, height] = [picture.width, picture.height].map((size) =>
+    Math.max(1, Math.round(size * scale)),
+  );
   return { x: cell.x + ((cell.width - width) >> 1), y: cell.y + cell.height - height, width, height };
 }

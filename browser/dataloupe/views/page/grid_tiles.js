@@ -1,5 +1,6 @@
 import { throttled } from "./dom.js";
 import { decodeSprites } from "./sprites.js";
+
 /** @import { Channel } from "./panel.js" */
 /** @import { Sprite } from "./sprites.js" */
 

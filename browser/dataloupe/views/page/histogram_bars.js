@@ -1,5 +1,6 @@
 import { clamp, fill, h, iconButton, onKeys, onResize } from "./dom.js";
 import { number, valueName } from "./format.js";
+
 /** @import { Facet, FacetView, Toggle } from "./histograms.js" */
 
 const ROW_PX = 24;

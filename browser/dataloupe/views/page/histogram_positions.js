@@ -18,10 +18,18 @@ export function histogramPositions({ categories, totals }, alphabet, toggle) {
     };
     return h("button.cell", { tabindex: category ? -1 : 0, "data-value": value, onclick });
   });
-  const table = h(".positions", {}, h("span"), ...Array.from({ length: places }, (_, i) => h("span", {}, i + 1)));
+  const table = h(
+    ".positions",
+    {},
+    h("span"),
+    ...Array.from({ length: places }, (_, i) => h("span", {}, i + 1)),
+  );
   table.style.setProperty("--places", places);
   alphabet.forEach((character, row) => {
-    table.append(h("span", {}, character), ...cells.filter((_, category) => category % alphabet.length === row));
+    table.append(
+      h("span", {}, character),
+      ...cells.filter((_, category) => category % alphabet.length === row),
+    );
   });
 
   /** @param {number} category */

@@ -41,9 +41,11 @@ function section(facet, channel) {
   const { name, title, alphabet } = facet;
   /** @type {Toggle} */
   const toggle = (value, { shiftKey, ctrlKey, metaKey }) => {
-    channel.send("toggle", { name, value, keepOthers: shiftKey || ctrlKey || metaKey });
+    channel.send("toggle", { name, value, keepOthers: Boolean(alphabet) || shiftKey || ctrlKey || metaKey });
   };
-  const view = alphabet ? histogramPositions(facet, alphabet, toggle) : histogramBars(facet, toggle, channel.signal);
+  const view = alphabet
+    ? histogramPositions(facet, alphabet, toggle)
+    : histogramBars(facet, toggle, channel.signal);
   const clear = h("button.link", { hidden: true, onclick: () => channel.send("clear", { name }) }, "Clear");
   const heading = h("header", { title: "Click to filter. Shift-click to add." }, h("h3", {}, title), clear);
   const element = h("section", { "aria-label": title, "data-facet": name }, heading, ...view.content);

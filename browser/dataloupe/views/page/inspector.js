@@ -3,6 +3,7 @@ import { fill, h, iconButton, onKeys } from "./dom.js";
 import { columnName, number } from "./format.js";
 import { decodeSprites } from "./sprites.js";
 import { Viewer } from "./viewer.js";
+
 /** @import { Channel } from "./panel.js" */
 /** @import { Header, Sprite } from "./sprites.js" */
 
@@ -19,8 +20,18 @@ export function mountInspector(root, channel) {
   const close = () => channel.send("close");
   const zoom = (/** @type {number} */ factor) => () => viewer.zoomBy(factor);
 
-  const [title, place, readout, description] = [h("h2"), h("span.muted"), h("output.readout"), h("span.muted")];
-  const [fields, histogram, code, failure] = [h("dl"), h(".histogram"), h(""), h("p.error", { hidden: true })];
+  const [title, place, readout, description] = [
+    h("h2"),
+    h("span.muted"),
+    h("output.readout"),
+    h("span.muted"),
+  ];
+  const [fields, histogram, code, failure] = [
+    h("dl"),
+    h(".histogram"),
+    h(""),
+    h("p.failure", { hidden: true }),
+  ];
   const previous = iconButton("left", "Previous sample", step(-1));
   const next = iconButton("right", "Next sample", step(1));
   const tools = [
@@ -66,12 +77,13 @@ export function mountInspector(root, channel) {
   }
 
   channel.on("sample", (sample) => {
+    if (sample.row === null && row === null) return;
     if (sample.row !== row) panel.ariaBusy = "true";
     row = sample.row;
     panel.hidden = row === null;
     panel.dataset.row = row ?? "";
     if (row === null) return viewer.clear();
-    title.textContent = title.title = sample.fields.id;
+    Object.assign(title, { textContent: sample.fields.id.split("/").pop(), title: sample.fields.id });
     const { position, count } = sample;
     place.textContent = position === null ? "filtered out" : `${number(position + 1)} of ${number(count)}`;
     previous.ariaDisabled = String(!position);
@@ -128,7 +140,11 @@ function channelHistograms(histograms) {
     const steps = counts.map((count) => `V${(1 - Math.sqrt(count) / tallest).toFixed(3)}h1`).join("");
     const label = `Histogram of the ${name} channel, from black to white, on a square-root scale`;
     const attributes = { viewBox: `0 0 ${HISTOGRAM_BINS} 1`, preserveAspectRatio: "none", role: "img" };
-    const chart = h(`svg.${name}`, { ...attributes, "aria-label": label }, h("path", { d: `M0 1${steps}V1z` }));
+    const chart = h(
+      `svg.${name}`,
+      { ...attributes, "aria-label": label },
+      h("path", { d: `M0 1${steps}V1z` }),
+    );
     return [h("span.muted", { title: label }, name), chart];
   });
 }

@@ -19,19 +19,28 @@ import { POLL_MS, progressBar } from "./progress.js";
 export function mountPicker(root, channel) {
   const poll = throttled(POLL_MS, () => channel.send("ready"));
   const label = "Path or URL of a dataset";
-  const path = h("input", { placeholder: `${label}: a folder, file or archive`, "aria-label": label, required: true });
+  const path = h("input", {
+    placeholder: `${label}: a folder, file or archive`,
+    "aria-label": label,
+    required: true,
+  });
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
     channel.send("path", { text: path.value });
   };
   const form = h("form", { onsubmit }, path, h("button.outlined", {}, "Open"));
-  const [notice, list, title] = [h("p.error"), h("ul"), h("span")];
+  const [notice, list, title] = [h("p.failure"), h("ul"), h("span")];
   const chooser = dialog("Datasets", notice, form, list);
   const onclick = () => {
     chooser.showModal();
     channel.send("ready");
   };
-  const button = h("button.current", { "aria-haspopup": "dialog", title: "Choose a dataset", onclick }, title, icon("down"));
+  const button = h(
+    "button.current",
+    { "aria-haspopup": "dialog", title: "Choose a dataset", onclick },
+    title,
+    icon("down"),
+  );
   fill(root, button, chooser);
   chooser.addEventListener("close", () => channel.send("dismiss"));
 
@@ -53,7 +62,10 @@ export function mountPicker(root, channel) {
       row.update(shelf, shelf.key === state.current);
       return row.element;
     });
-    if (elements.some((element, i) => element !== list.children[i]) || elements.length < list.children.length) {
+    if (
+      elements.some((element, i) => element !== list.children[i]) ||
+      elements.length < list.children.length
+    ) {
       fill(list, ...elements);
     }
 
@@ -70,7 +82,13 @@ export function mountPicker(root, channel) {
 
 /** @param {() => void} onclick */
 function shelfRow(onclick) {
-  const [name, samples, description, size, status] = [h("strong"), h("span.muted"), h("span.muted"), h("span.size"), h("")];
+  const [name, samples, description, size, status] = [
+    h("strong"),
+    h("span.muted"),
+    h("span.muted"),
+    h("span.size"),
+    h(""),
+  ];
   const button = h("button.shelf", { onclick }, name, samples, description, size);
   return {
     element: h("li", {}, button, status),

@@ -12,7 +12,7 @@ export const POLL_MS = 200;
 
 /** @param {Job} job @param {string} fallback What is going on until the job says more. */
 export function progressBar({ progress, error }, fallback) {
-  if (error) return h("p.error", { role: "alert" }, error);
+  if (error) return h("p.failure", { role: "alert" }, error);
   const task = progress?.task ?? fallback;
   const amount = progress?.unit === "B" ? fileSize : number;
   const known = progress?.total ? progress : null;

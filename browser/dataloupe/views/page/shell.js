@@ -1,6 +1,7 @@
 import { aboutDialog } from "./about.js";
 import { fill, h, icon, iconButton, onKeys, throttled, watchTheme } from "./dom.js";
 import { plural } from "./format.js";
+
 /** @import { Channel } from "./panel.js" */
 
 const TAB_TITLES = { samples: "Samples", splits: "Splits" };
@@ -15,14 +16,32 @@ export function mountShell(root, channel) {
   const about = h("button.about-button", { onclick: () => channel.send("about") });
   const sidebar = h("aside.sidebar", { "aria-label": "Filters" }, channel.child("histograms"));
   const inspector = h(".inspector", { hidden: true }, channel.child("inspector"));
-  const filters = iconButton("sidebar", "Show or hide the filters", () => sidebar.classList.toggle("toggled"));
+  const filters = iconButton("sidebar", "Show or hide the filters", () =>
+    sidebar.classList.toggle("toggled"),
+  );
   /** @type {Record<string, HTMLElement>} */
   const pages = {
-    samples: h(".page", {}, sidebar, h(".middle", {}, channel.child("toolbar"), h(".slot", {}, grid)), inspector),
+    samples: h(
+      ".page",
+      {},
+      sidebar,
+      h(".middle", {}, channel.child("toolbar"), h(".slot", {}, grid)),
+      inspector,
+    ),
     splits: h(".page", { hidden: true }, h(".slot", {}, channel.child("splits"))),
   };
   const brand = h("span.brand", {}, icon("loupe"), h("span", {}, "dataloupe"));
-  const header = h("header.top", {}, brand, picker ?? title, tabs.element, search.element, filters, about, address);
+  const header = h(
+    "header.top",
+    {},
+    brand,
+    picker ?? title,
+    tabs.element,
+    search.element,
+    filters,
+    about,
+    address,
+  );
   fill(root, header, ...Object.values(pages));
   root.tabIndex = -1;
 
@@ -40,8 +59,12 @@ export function mountShell(root, channel) {
     inspector.hidden = !state.isInspecting;
     filters.hidden = state.tab !== "samples";
     for (const [name, page] of Object.entries(pages)) page.hidden = name !== state.tab;
-    const count = state.problems ? plural(state.problems, "problem") : state.notes ? plural(state.notes, "note") : "";
-    fill(about, icon(state.problems ? "warning" : "info"), count && h("span", {}, count));
+    const count = state.problems
+      ? plural(state.problems, "problem")
+      : state.notes
+        ? plural(state.notes, "note")
+        : "";
+    if (isFirst || about.textContent !== count) fill(about, icon(state.problems ? "warning" : "info"), count);
     about.title = about.ariaLabel = count ? `About this dataset: ${count}` : "About this dataset";
     about.classList.toggle("warning", state.problems > 0);
     if (isFirst) reportTheme(readTheme());
@@ -60,7 +83,9 @@ export function mountShell(root, channel) {
 function tabList(channel) {
   const names = Object.keys(TAB_TITLES);
   const open = (/** @type {string} */ tab) => channel.send("tab", { tab });
-  const buttons = Object.entries(TAB_TITLES).map(([tab, title]) => h("button", { role: "tab", onclick: () => open(tab) }, title));
+  const buttons = Object.entries(TAB_TITLES).map(([tab, title]) =>
+    h("button", { role: "tab", onclick: () => open(tab) }, title),
+  );
   const element = h("nav.tabs", { role: "tablist" }, ...buttons);
   let current = 0;
   const step = (/** @type {number} */ by) => () => {
@@ -89,7 +114,13 @@ function searchBox(channel, leave) {
     channel.send("search", { text: input.value });
   });
   const label = "Search by id or text";
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 200, oninput: submit });
+  const input = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    maxlength: 200,
+    oninput: submit,
+  });
   onKeys(input, { Enter: leave, Escape: () => !input.value && leave() });
   let known = "";
   return {

@@ -3,6 +3,7 @@ import { fill, h, throttled } from "./dom.js";
 import { number, percent, plural } from "./format.js";
 import { POLL_MS, progressBar } from "./progress.js";
 import { decodeSprites, drawSprite } from "./sprites.js";
+
 /** @import { Content } from "./dom.js" */
 /** @import { Channel } from "./panel.js" */
 
@@ -34,7 +35,8 @@ export function mountSplits(root, channel) {
   /** @type {Showing} */
   const showing = (filters) => () => channel.send("show", { filters });
   const poll = throttled(POLL_MS, () => channel.send("poll"));
-  const chart = (/** @type {string} */ name, /** @type {string} */ title) => card(name, title, h(".chart", {}, channel.child(name)));
+  const chart = (/** @type {string} */ name, /** @type {string} */ title) =>
+    card(name, title, h(".chart", {}, channel.child(name)));
   const cards = {
     balance: card("balance", "Splits"),
     sizes: chart("sizes", "Split sizes"),
@@ -46,7 +48,8 @@ export function mountSplits(root, channel) {
     dimensions: chart("dimensions", "Image sizes"),
     means: card("means", "Mean image of each class"),
   };
-  const row = (/** @type {{element: HTMLElement}[]} */ ...some) => h(".row", {}, ...some.map(({ element }) => element));
+  const row = (/** @type {{element: HTMLElement}[]} */ ...some) =>
+    h(".row", {}, ...some.map(({ element }) => element));
   fill(
     root,
     row(cards.balance, cards.moments),
@@ -60,9 +63,10 @@ export function mountSplits(root, channel) {
   channel.on("labels", (message) => {
     labels = message;
     const noun = labels.column === "label" ? "Label" : "Character";
-    const legend = () => labels.splits.length > 1 && h(".legend", {}, ...labels.splits.map((_, i) => splitName(labels, i)));
+    const legend = () =>
+      labels.splits.length > 1 && h(".legend", {}, ...labels.splits.map((_, i) => splitName(labels, i)));
     cards.balance.show(balanceTable(labels, showing));
-    cards.sizes.show();
+    if (labels.splits.length > 1) cards.sizes.show();
     cards.counts.retitle(`${noun} counts`, legend());
     cards.shares.retitle(`${noun} shares`, legend());
     cards.intensity.retitle("Pixel intensity", legend());
@@ -82,10 +86,14 @@ export function mountSplits(root, channel) {
       cards.brightness.show();
       if (!pixels.onlySize) cards.dimensions.show();
     }
-    if (pixels.meanLimit) cards.means.show(h("p.muted", {}, `Drawn for up to ${number(pixels.meanLimit)} classes.`));
+    if (pixels.meanLimit)
+      cards.means.show(h("p.muted", {}, `Drawn for up to ${number(pixels.meanLimit)} classes.`));
     const sprites = await decodeSprites(pixels.meanHeaders, blob);
     const tiles = sprites.map((sprite, i) => {
-      const [label, canvas] = [pixels.meanLabels[i], h("canvas", { width: sprite.width, height: sprite.height })];
+      const [label, canvas] = [
+        pixels.meanLabels[i],
+        h("canvas", { width: sprite.width, height: sprite.height }),
+      ];
       drawSprite(canvas.getContext("2d"), sprite, 0, 0, sprite.width, sprite.height);
       return h("button", { title: label, onclick: showing({ label }) }, canvas, h("span", {}, label));
     });
@@ -103,7 +111,8 @@ function card(name, title, fixed) {
       element.hidden = false;
       fill(body, ...content);
     },
-    retitle: (/** @type {string} */ text, /** @type {Content} */ legend) => fill(heading, h("h2", {}, text), legend),
+    retitle: (/** @type {string} */ text, /** @type {Content} */ legend) =>
+      fill(heading, h("h2", {}, text), legend),
   };
 }
 
@@ -128,14 +137,24 @@ function balanceTable(labels, showing) {
     [true, "Split", (_, i) => splitName(labels, i)],
     [true, "Samples", ({ split, samples }) => link(number(samples), { split })],
     [true, "Share", ({ samples }) => percent(samples / total)],
-    [hasUnlabelled, "Unlabelled", ({ split, unlabelled }) => link(number(unlabelled), { split, [column]: "" })],
-    [classes > 0, kinds, ({ missing, imbalance }) => imbalance && `${number(classes - missing.length)} of ${number(classes)}`],
+    [
+      hasUnlabelled,
+      "Unlabelled",
+      ({ split, unlabelled }) => link(number(unlabelled), { split, [column]: "" }),
+    ],
+    [
+      classes > 0,
+      kinds,
+      ({ missing, imbalance }) => imbalance && `${number(classes - missing.length)} of ${number(classes)}`,
+    ],
     [classes > 0, "Imbalance", ({ imbalance }) => imbalance && `${imbalance.toFixed(2)}×`],
     [compares, `Shift from ${reference}`, ({ distance }) => (distance === null ? null : percent(distance))],
   ];
   const columns = all.filter(([isShown]) => isShown);
   const head = h("tr", {}, ...columns.map(([, title]) => h("th", { scope: "col" }, title)));
-  const rows = splits.map((split, i) => h("tr", {}, ...columns.map(([, , cell]) => h("td", {}, cell(split, i) ?? "–"))));
+  const rows = splits.map((split, i) =>
+    h("tr", {}, ...columns.map(([, , cell]) => h("td", {}, cell(split, i) ?? "–"))),
+  );
   const gaps = splits.map(({ split, missing }) => {
     const names = missing.slice(0, MOST_NAMED).flatMap((name) => [" ", link(name, { [column]: name })]);
     const rest = missing.length > MOST_NAMED && ` and ${number(missing.length - MOST_NAMED)} more`;
@@ -145,7 +164,13 @@ function balanceTable(labels, showing) {
     classes > 0 && "Imbalance is the largest count over the smallest.",
     compares && `Shift is the share of labels that would have to change to match ${reference}.`,
   ];
-  return h("", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, ...rows)), ...gaps, h("p.muted", {}, key.filter(Boolean).join(" ")));
+  return h(
+    "",
+    {},
+    h("table", {}, h("thead", {}, head), h("tbody", {}, ...rows)),
+    ...gaps,
+    h("p.muted", {}, key.filter(Boolean).join(" ")),
+  );
 }
 
 /**
@@ -157,7 +182,9 @@ function momentRows(labels, { moments, unreadable, onlySize }) {
     `(${values.map((value) => value.toFixed(4)).join(", ")}${values.length === 1 ? "," : ""})`;
   const rows = moments.flatMap((each, i) => {
     const label = `Copy the mean and standard deviation of ${labels.splits[i].split}`;
-    return each ? [splitName(labels, i), copyableCode(`mean=${tuple(each[0])}, std=${tuple(each[1])}`, label)] : [];
+    return each
+      ? [splitName(labels, i), copyableCode(`mean=${tuple(each[0])}, std=${tuple(each[1])}`, label)]
+      : [];
   });
   const facts = [
     "Exact, over every pixel scaled to 0..1.",

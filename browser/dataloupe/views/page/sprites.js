@@ -85,11 +85,16 @@ async function decodeFile(sprite, bytes) {
 function rawImage(bytes, width, height, channels) {
   const pixels = new ImageData(width, height);
   const words = new Uint32Array(pixels.data.buffer);
-  const [green, blue] = channels >= 3 ? [1, 2] : [0, 0];
-  const hasAlpha = channels % 2 === 0;
-  for (let i = 0, at = 0; i < words.length; i++, at += channels) {
-    const alpha = hasAlpha ? bytes[at + channels - 1] : 255;
-    words[i] = bytes[at] | (bytes[at + green] << 8) | (bytes[at + blue] << 16) | (alpha << 24);
+  const [opaque, grey, count] = [255 << 24, 0x010101, words.length];
+  // One tight loop for each layout: this runs over 200,000 pixels on every click.
+  if (channels === 4) pixels.data.set(bytes);
+  else if (channels === 1) for (let i = 0; i < count; i++) words[i] = (bytes[i] * grey) | opaque;
+  else if (channels === 2)
+    for (let i = 0; i < count; i++) words[i] = (bytes[2 * i] * grey) | (bytes[2 * i + 1] << 24);
+  else {
+    for (let i = 0, at = 0; i < count; i++, at += 3) {
+      words[i] = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | opaque;
+    }
   }
   const canvas = new OffscreenCanvas(width, height);
   canvas.getContext("2d")?.putImageData(pixels, 0, 0);

@@ -23,7 +23,12 @@ function chips(channel) {
   const chip = (name, value, onclick) => {
     const title = `Remove the filter ${name}: ${value}`;
     const prefix = !["label", "split"].includes(name) && h("span.muted", {}, `${columnName(name)} `);
-    return h("button.chip", { title, "aria-label": title, onclick }, h("span", {}, prefix, value), icon("close"));
+    return h(
+      "button.chip",
+      { title, "aria-label": title, onclick },
+      h("span", {}, prefix, value),
+      icon("close"),
+    );
   };
   return {
     element,
@@ -33,7 +38,11 @@ function chips(channel) {
         values.map((value) => chip(name, valueName(value), () => channel.send("remove", { name, value }))),
       );
       if (search) all.push(chip("search", search, () => channel.send("unsearch")));
-      fill(element, ...all, all.length > 1 && h("button.link", { onclick: () => channel.send("unfilter") }, "Clear all"));
+      fill(
+        element,
+        ...all,
+        all.length > 1 && h("button.link", { onclick: () => channel.send("unfilter") }, "Clear all"),
+      );
     },
   };
 }
@@ -83,7 +92,9 @@ function order(channel) {
     element: h(".group", {}, column, direction, shuffle),
     update({ sort, sortable, shuffle: seed }) {
       isDescending = sort?.startsWith("-") ?? false;
-      choose(column, ["", ...sortable], sort?.replace(/^-/, "") ?? "", (name) => (name ? `Sort: ${name}` : "Unsorted"));
+      choose(column, ["", ...sortable], sort?.replace(/^-/, "") ?? "", (name) =>
+        name ? `Sort: ${name}` : "Unsorted",
+      );
       direction.hidden = sort === null;
       fill(direction, icon(isDescending ? "descending" : "ascending"));
       shuffle.ariaPressed = String(seed !== null);
@@ -96,7 +107,13 @@ function order(channel) {
 function tileSettings(channel) {
   // The slider is logarithmic, so that small tiles get as much of it as large ones.
   const resize = throttled(30, () => channel.send("resize", { tilePx: Math.round(2 ** size.valueAsNumber) }));
-  const size = h("input", { type: "range", step: 0.05, title: "Tile size", "aria-label": "Tile size", oninput: resize });
+  const size = h("input", {
+    type: "range",
+    step: 0.05,
+    title: "Tile size",
+    "aria-label": "Tile size",
+    oninput: resize,
+  });
   const captions = h("select", {
     "aria-label": "Captions",
     onchange: () => channel.send("captions", { column: captions.value }),

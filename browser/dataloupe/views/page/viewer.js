@@ -1,5 +1,6 @@
 import { clamp, h, onResize, throttled } from "./dom.js";
 import { drawSprite } from "./sprites.js";
+
 /** @import { Sprite } from "./sprites.js" */
 
 const LARGEST_PIXEL_PX = 64;
@@ -32,7 +33,9 @@ export class Viewer {
     });
     /** @type {HTMLCanvasElement} */
     this.canvas = h("canvas", { role: "img", "aria-label": "The sample's image" });
-    onResize(this.canvas, signal, () => this.#draw());
+    onResize(this.canvas, signal, () => {
+      if (String([this.canvas.clientWidth, this.canvas.clientHeight]) !== String(this.#frame)) this.#draw();
+    });
     this.#listen();
   }
 
@@ -88,9 +91,12 @@ export class Viewer {
     const { canvas } = this;
     const ratio = devicePixelRatio;
     this.#frame = [canvas.clientWidth, canvas.clientHeight];
-    [canvas.width, canvas.height] = this.#frame.map((side) => Math.round(side * ratio));
+    const [width, height] = this.#frame.map((side) => Math.round(side * ratio));
+    if (width && (canvas.width !== width || canvas.height !== height))
+      Object.assign(canvas, { width, height });
     const context = canvas.getContext("2d");
-    if (!context || !this.#image || !canvas.width || !canvas.height) return;
+    context?.reset();
+    if (!context || !this.#image || !width || !height) return;
     const { scale, origin } = this.#placement();
     /** @param {number[]} box @returns {[number, number, number, number]} */
     const onCanvas = ([left, top, right, bottom]) => [
@@ -107,7 +113,11 @@ export class Viewer {
     }
     if (this.#pixel && scale >= 6) {
       const [x, y] = this.#pixel;
-      Object.assign(context, { globalCompositeOperation: "difference", strokeStyle: "#fff", lineWidth: 2 * ratio });
+      Object.assign(context, {
+        globalCompositeOperation: "difference",
+        strokeStyle: "#fff",
+        lineWidth: 2 * ratio,
+      });
       context.strokeRect(...onCanvas([x, y, x + 1, y + 1]));
     }
     canvas.dataset.zoom = this.#zoom.toFixed(2);
@@ -122,7 +132,9 @@ export class Viewer {
     const { scale, size, origin } = this.#placement();
     if (size[0] * devicePixelRatio <= sprite.width) return null;
     const starts = origin.map((start) => Math.max(0, Math.floor(-start / scale)));
-    const ends = [width, height].map((side, axis) => Math.min(side, Math.ceil((this.#frame[axis] - origin[axis]) / scale)));
+    const ends = [width, height].map((side, axis) =>
+      Math.min(side, Math.ceil((this.#frame[axis] - origin[axis]) / scale)),
+    );
     return [...starts, ...ends];
   }
 
@@ -140,7 +152,9 @@ export class Viewer {
       event.preventDefault();
       this.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), [event.offsetX, event.offsetY]);
     });
-    canvas.addEventListener("dblclick", (event) => this.zoomBy(this.#zoom > 1 ? 0 : 4, [event.offsetX, event.offsetY]));
+    canvas.addEventListener("dblclick", (event) =>
+      this.zoomBy(this.#zoom > 1 ? 0 : 4, [event.offsetX, event.offsetY]),
+    );
     canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
     canvas.addEventListener("pointerleave", () => this.#point(null));
     canvas.addEventListener("pointermove", (event) => {
@@ -152,7 +166,9 @@ export class Viewer {
         this.#draw();
         return;
       }
-      const [x, y] = [event.offsetX, event.offsetY].map((at, axis) => Math.floor((at - origin[axis]) / scale));
+      const [x, y] = [event.offsetX, event.offsetY].map((at, axis) =>
+        Math.floor((at - origin[axis]) / scale),
+      );
       this.#point(x >= 0 && y >= 0 && x < this.#image.width && y < this.#image.height ? [x, y] : null);
     });
   }
