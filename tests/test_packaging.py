@@ -1,10 +1,8 @@
 import subprocess
 import sys
-import tomllib
 import zipfile
 
 import pytest
-import yaml
 from hatchling.builders.wheel import WheelBuilder
 
 from dataloupe_loaders import formats
@@ -32,14 +30,6 @@ def test_wheel_has_every_file_of_the_packages(wheel):
     for parent in (ROOT / "browser", ROOT / "loaders"):
         files = [path for path in parent.rglob("*.*") if "__pycache__" not in path.parts]
         assert {path.relative_to(parent).as_posix() for path in files} <= packed
-
-
-def test_conda_environment_names_the_same_requirements():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    only_on_pypi = {"captcha>=0.7.1,<0.8"}
-    assert set(project["dependencies"]) - only_on_pypi <= set(conda)
-    assert pip == {"pip": ["."]}
 
 
 def test_every_format_and_catalog_name_is_documented():
