@@ -9,25 +9,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dataloupe.query import Query
-    from dataloupe.views.browser import Browser, browse
-    from dataloupe_loaders.catalog import catalog
-    from dataloupe_loaders.dataset import Dataset
-    from dataloupe_loaders.errors import DatasetError
-    from dataloupe_loaders.loading import load
-
-__all__ = ["Browser", "Dataset", "DatasetError", "Query", "browse", "catalog", "load"]
+    from dataloupe.exporting import export as export
+    from dataloupe.plotting import charts as charts
+    from dataloupe.query import Query as Query
+    from dataloupe.viewers import Browser as Browser
+    from dataloupe.viewers import Grid as Grid
+    from dataloupe.viewers import Histograms as Histograms
+    from dataloupe.viewers import Inspector as Inspector
+    from dataloupe.viewers import SplitStats as SplitStats
+    from dataloupe.viewers import browse as browse
+    from dataloupe_loaders.catalog import catalog as catalog
+    from dataloupe_loaders.dataset import Dataset as Dataset
+    from dataloupe_loaders.errors import DatasetError as DatasetError
+    from dataloupe_loaders.loading import load as load
 
 # Imported on first use, so that `--help` never waits for pandas, nor `load` for Panel.
+# No submodule may share one of these names, or importing it would replace the function.
 _MODULES = {
-    "Browser": "dataloupe.views.browser",
+    "load": "dataloupe_loaders.loading",
+    "catalog": "dataloupe_loaders.catalog",
     "Dataset": "dataloupe_loaders.dataset",
     "DatasetError": "dataloupe_loaders.errors",
     "Query": "dataloupe.query",
-    "browse": "dataloupe.views.browser",
-    "catalog": "dataloupe_loaders.catalog",
-    "load": "dataloupe_loaders.loading",
+    "export": "dataloupe.exporting",
+    "charts": "dataloupe.plotting",
+    **dict.fromkeys(
+        ["browse", "Browser", "Grid", "Histograms", "Inspector", "SplitStats"], "dataloupe.viewers"
+    ),
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

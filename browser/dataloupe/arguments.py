@@ -7,6 +7,7 @@ from typing import Any
 
 from dataloupe_loaders.about import Recipe
 
+SOURCE_HELP = "a catalog name, a file, folder or archive, or a URL"
 DEFAULT_SOURCE = "catalog:captcha"
 _NAMED_OPTIONS = {
     "format": "the format's name, where detection cannot tell",
@@ -46,10 +47,15 @@ def parse_sources(arguments: Sequence[str]) -> list[Recipe]:
     return recipes(parsed.sources, parsed)
 
 
-def _option(text: str) -> tuple[str, Any]:
+def name_and_value(text: str) -> tuple[str, str]:
     name, has_value, value = text.partition("=")
     if not has_value:
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name, value
+
+
+def _option(text: str) -> tuple[str, Any]:
+    name, value = name_and_value(text)
     if name == "classes":
         return name, value.split(",")
     try:

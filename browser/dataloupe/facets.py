@@ -33,6 +33,10 @@ class Facet(ABC):
     def counts(self, rows: Mask | slice) -> Counts:
         """Return how many of the rows are in each category."""
 
+    @abstractmethod
+    def members(self) -> NDArray[Any]:
+        """Return a row for each sample: the numbers of its categories, padded with -1."""
+
     def counts_beside(self, rows: Mask | None, chosen: Sequence[str]) -> Counts:
         """Return what each category would match if it were chosen in place of this facet's own."""
         return self.totals if rows is None else self.counts(rows)
@@ -61,6 +65,9 @@ class Categories(Facet):
     def counts(self, rows: Mask | slice) -> Counts:
         return np.bincount(self._codes[rows], minlength=len(self.categories))
 
+    def members(self) -> NDArray[Any]:
+        return self._codes[:, None]
+
 
 class Characters(Facet):
     """A sample counts once for each distinct character in its text."""
@@ -75,6 +82,9 @@ class Characters(Facet):
 
     def counts(self, rows: Mask | slice) -> Counts:
         return np.bincount(self._codes[rows].ravel(), minlength=len(self.categories) + 1)[1:]
+
+    def members(self) -> NDArray[Any]:
+        return np.asarray(self._codes, int) - 1
 
 
 class Positions(Facet):
@@ -96,6 +106,10 @@ class Positions(Facet):
     def counts(self, rows: Mask | slice) -> Counts:
         size = len(self.alphabet) + 1
         return np.concatenate([np.bincount(c, minlength=size)[1:] for c in self._codes[rows].T])
+
+    def members(self) -> NDArray[Any]:
+        starts = np.arange(self._codes.shape[1]) * len(self.alphabet)
+        return np.where(self._codes > 0, starts + self._codes - 1, -1)
 
     def counts_beside(self, rows: Mask | None, chosen: Sequence[str]) -> Counts:
         """Count each place under what is chosen in the other places."""

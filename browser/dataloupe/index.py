@@ -14,7 +14,9 @@ from dataloupe.query import UNLABELLED, Query
 from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
 from dataloupe.thumbnails import Thumbnails
 from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import Rows
+from dataloupe_loaders.summary import abridged
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,16 @@ class Index:
             unknown.append(query.sort_column)
         return unknown
 
+    def _check(self, query: Query) -> None:
+        """Refuse a typed query that names what is not there, rather than match nothing."""
+        if unknown := self.unknown_columns(query):
+            columns = ", ".join(dict.fromkeys([*self.sortable, *self.facets]))
+            raise DatasetError(f"No column {unknown[0]!r}. The columns are {columns}.")
+        for name, values in query.filters:
+            known = self.facets[name].categories if name in self.facets else values
+            if strangers := [value for value in values if value not in known]:
+                raise DatasetError(f"No {name} {strangers[0]!r}. There are {abridged(known, 20)}.")
+
     def without_unknown(self, query: Query) -> Query:
         unknown = self.unknown_columns(query)
         sort = None if query.sort_column in unknown else query.sort
@@ -93,6 +105,13 @@ class Index:
             return Result(query, np.flatnonzero(mask), masks)
         order = self._order(query.sort, query.shuffle)
         return Result(query, order if mask is None else order[mask[order]], masks)
+
+    def select_now(self, query: Query) -> Result:
+        """Check and run a query for a script, which waits for measures where a page would poll."""
+        self._check(query)
+        if self._awaits_measures(query) and self.pixel_stats.wait() is None:
+            raise DatasetError(str(self.pixel_stats.error))
+        return self.select(query)
 
     def _mask(self, name: str, values: Sequence[str]) -> Mask:
         if name in self.facets:

@@ -50,6 +50,10 @@ class Library:
     def listed(self) -> list[Shelf]:
         return [shelf for shelf in self._shelves.copy().values() if shelf.is_listed]
 
+    def datasets(self) -> list[Dataset]:
+        loaded = (shelf.job.result for shelf in self._shelves.copy().values())
+        return [index.dataset for index in loaded if index]
+
     def visit(self, key: str) -> Shelf | None:
         """Return the shelf that a URL asks for. A mere link never starts a download."""
         shelf = self._shelves.get(key)

@@ -22,6 +22,8 @@ from dataloupe_loaders.pixels import Pixels, rescale
 TINY_PX = 64
 """Images up to this size are sent as they are, and enlarged with crisp pixels."""
 
+TILE_BOUNDS_PX = (16, 400)
+
 _CACHE_BYTES = 96 * 2**20
 _TURN_S = 0.06
 """How long one request may decode before it answers, so that stale work is soon dropped."""
@@ -41,7 +43,9 @@ class Picture(NamedTuple):
         return [self.width, self.height, self.channels, len(self.data), self.is_exact, self.error]
 
 
-def picture(pixels: Pixels, longest_px: int, *, raw_px: int = TINY_PX) -> Picture:
+def picture(
+    pixels: Pixels, longest_px: int, *, raw_px: int = TINY_PX, quality: int = 88
+) -> Picture:
     """Fit uint8 pixels within longest_px, and compress them if they exceed raw_px squared."""
     height, width = pixels.shape[:2]
     fits = max(width, height) <= longest_px
@@ -54,8 +58,14 @@ def picture(pixels: Pixels, longest_px: int, *, raw_px: int = TINY_PX) -> Pictur
     if is_lossless or image.has_transparency_data:
         image.save(out, "PNG", compress_level=1)
     else:
-        image.save(out, "JPEG", quality=88)
+        image.save(out, "JPEG", quality=quality)
     return Picture(image.width, image.height, 0, out.getvalue(), is_lossless)
+
+
+def display_pixels(dataset: Dataset, row: int, at_least_px: int) -> Pixels:
+    """Return a sample's image as uint8, perhaps reduced to about at_least_px."""
+    pixels = dataset.image_source.read(dataset.source_row(row), at_least_px=at_least_px)
+    return rescale(pixels, dataset.image_source.value_range(pixels), np.uint8)
 
 
 class Thumbnails:
@@ -71,7 +81,7 @@ class Thumbnails:
         self._images = images = dataset.image_source
         self._key = object()
         self.is_instant = images.is_stacked and max((images.shape or ())[:2]) <= TINY_PX
-        height, width = self._typical_size()
+        self.typical_size = height, width = self._typical_size()
         self.aspect = min(max(width / height, 0.5), 6)
         # 56 pixels doubles MNIST exactly, and puts over 200 captioned tiles on a laptop's screen.
         self.default_tile_px = min(max(56, round(math.sqrt(width * height))), 144)
@@ -79,9 +89,8 @@ class Thumbnails:
     def ready(self, rows: Sequence[int], size_px: int) -> dict[int, Picture]:
         """Return the pictures that take no decoding."""
         if self.is_instant:
-            stack = self._display(
-                self._images.read_many(self._dataset.source_rows(np.array(rows, np.intp)))
-            )
+            stored = self._images.read_many(self._dataset.source_rows(np.array(rows, np.intp)))
+            stack = rescale(stored, self._images.value_range(stored), np.uint8)
             return {row: picture(pixels, TINY_PX) for row, pixels in zip(rows, stack, strict=True)}
         with self._lock:
             found = {row: self._cache.get((self._key, row, size_px)) for row in rows}
@@ -96,12 +105,12 @@ class Thumbnails:
         await asyncio.gather(*(in_pool(self._work, queue, size_px, made) for _ in range(WORKERS)))
         return made
 
-    def make(self, row: int, size_px: int) -> Picture:
+    def make(self, row: int, size_px: int, **encoding: int) -> Picture:
         try:
-            pixels = self._images.read(self._dataset.source_row(row), at_least_px=size_px)
+            pixels = display_pixels(self._dataset, row, size_px)
         except ImageError as error:
             return Picture(error=error.reason)
-        made = picture(self._display(pixels), size_px)
+        made = picture(pixels, size_px, **encoding)
         # The decoder may have reduced an image that just fits.
         return made._replace(is_exact=False) if max(pixels.shape[:2]) >= size_px - 1 else made
 
@@ -116,10 +125,7 @@ class Thumbnails:
             with self._lock:
                 self._cache[self._key, row, size_px] = made[row]
 
-    def _display(self, pixels: Pixels) -> Pixels:
-        return rescale(pixels, self._images.value_range(pixels), np.uint8)
-
-    def _typical_size(self) -> tuple[float, float]:
+    def _typical_size(self) -> tuple[int, int]:
         if self._images.shape:
             return self._images.shape[0], self._images.shape[1]
         step = max(1, math.ceil(len(self._dataset) / 5))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from dataloupe_loaders.errors import Problem
@@ -38,6 +39,8 @@ class About:
     credit: Credit
     format: str = ""
     recipe: Recipe | None = None
+    location: Path | None = None
+    """The file or folder that was read, which nothing may be written to."""
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
     """Guesses that were made while loading, each with the option that overrides it."""

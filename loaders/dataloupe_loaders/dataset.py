@@ -117,7 +117,7 @@ class Dataset:
         if isinstance(key, int | np.integer | str):
             position = self.position(key if isinstance(key, str) else int(key))
             return self.image(position), self._label(position)
-        positions = self._positions(key)
+        positions = self.positions(key)
         subset = copy.copy(self)
         subset._table = self._table.take(positions).reset_index(drop=True)
         subset._rows = self.source_rows(positions)
@@ -205,6 +205,11 @@ class Dataset:
 
         return describe(self)
 
+    def _repr_html_(self) -> str:
+        from dataloupe_loaders.summary_html import describe_as_html
+
+        return describe_as_html(self)
+
     @cached_property
     def _label_array(self) -> NDArray[np.int64]:
         labels = self._table["label"]
@@ -226,7 +231,8 @@ class Dataset:
         images = layout.stack(self.image_source, self.source_rows(positions))
         return images if only == "images" else (images, self._label_array[positions])
 
-    def _positions(self, key: Selector) -> Rows:
+    def positions(self, key: Selector) -> Rows:
+        """Return the rows of the table for a slice, a mask, or a list of positions or ids."""
         if isinstance(key, slice):
             return np.arange(*key.indices(len(self)))
         if isinstance(key, pd.Series) and pd.api.types.is_bool_dtype(key.dtype):

@@ -147,6 +147,7 @@ def _entry_source(entry: Entry, splits: list[str] | None) -> Source:
 
 
 def _read(source: Source, format: str | None, options: dict[str, Any]) -> Dataset:
+    location = source.path
     archives = [name for name in source.other_names if name.lower().endswith(ARCHIVE_SUFFIXES)]
     if len(archives) == 1 and source.path.is_dir() and not formats.detect(source):
         source = open_source(source.path / archives[0])
@@ -160,7 +161,9 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
             f'({len(source.image_names):,}). Pass format="{formats.FALLBACK}" to see those.',
         )
     problems = (*source.problems, *dataset.about.problems)
-    dataset.about = replace(dataset.about, format=name, notes=notes, problems=problems)
+    dataset.about = replace(
+        dataset.about, format=name, location=location, notes=notes, problems=problems
+    )
     return dataset
 
 

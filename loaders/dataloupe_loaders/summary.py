@@ -7,6 +7,15 @@ from dataloupe_loaders.dataset import Dataset
 
 def describe(dataset: Dataset, *, most: int = 6) -> str:
     """Summarise a dataset without reading pixels, listing at most so many problems."""
+    lines = [heading(dataset), *(f"  {name:<9}{text}" for name, text in facts(dataset, most=most))]
+    return "\n".join(map(printable, lines))
+
+
+def heading(dataset: Dataset) -> str:
+    return f"{dataset.about.credit.title}: {plural(len(dataset), 'sample')}"
+
+
+def facts(dataset: Dataset, *, most: int = 6) -> list[tuple[str, str]]:
     table = dataset.table
     sizes = table["split"].value_counts()
     problems = [f"{problem.path}: {problem.reason}" for problem in dataset.problems]
@@ -20,9 +29,7 @@ def describe(dataset: Dataset, *, most: int = 6) -> str:
         *(("note", note) for note in dataset.about.notes),
         *(("problem", problem) for problem in problems),
     ]
-    lines = [f"{dataset.about.credit.title}: {plural(len(dataset), 'sample')}"]
-    lines += [f"  {name:<9}{text}" for name, text in rows if text]
-    return "\n".join(map(printable, lines))
+    return [(name, text) for name, text in rows if text]
 
 
 def describe_labels(dataset: Dataset) -> str:

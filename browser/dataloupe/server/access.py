@@ -10,7 +10,7 @@ from tornado.httputil import HTTPServerRequest, parse_cookie
 from tornado.routing import Matcher, Rule
 from tornado.web import Application, RequestHandler
 
-from dataloupe.views import assets
+from dataloupe.page import assets
 
 _COOKIE_DAYS = 30
 

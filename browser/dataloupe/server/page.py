@@ -9,9 +9,10 @@ from panel.viewable import Viewable
 
 from dataloupe.arguments import parse_sources
 from dataloupe.library import Library
-from dataloupe.views import address, assets
-from dataloupe.views.browser import Browser
+from dataloupe.page import assets
+from dataloupe.views import address
 from dataloupe.views.picker import Picker
+from dataloupe.views.shell import Shell
 from dataloupe.views.state import BrowserState
 
 _PATIENCE_S = 1.0
@@ -32,13 +33,21 @@ def page(library: Library) -> Viewable:
     if shelf and shelf.job.is_running:
         shelf.job.wait(_PATIENCE_S)
     index = shelf.job.result if shelf else None
-    _dress_document(shelf.title if shelf else "")
     if index is None:
+        _dress_document(shelf.title if shelf else "")
         return Picker(library, key, is_alone=True, sizing_mode="stretch_both")
     state = BrowserState(index)
     address.restore(state, search)
-    parts = {"picker": Picker(library, key), "address": address.Address(state, asked)}
-    return Browser(state, sizing_mode="stretch_both", **parts).__panel__()
+    return own_page(state, dataset_key=asked, picker=Picker(library, key))
+
+
+def own_page(
+    state: BrowserState, *, dataset_key: str | None = None, picker: Picker | None = None
+) -> Viewable:
+    """Return the browser as the current session's whole page."""
+    _dress_document(state.index.dataset.about.credit.title)
+    link = address.Address(state, dataset_key)
+    return Shell(state, picker=picker, address=link, sizing_mode="stretch_both")
 
 
 @cache
@@ -48,17 +57,5 @@ def _named_library(arguments: tuple[str, ...]) -> Library:
 
 def _dress_document(title: str) -> None:
     if document := pn.state.curdoc:
-        document.template_variables["dataset_title"] = title
         document.template = cast(Any, assets.read("template.html"))  # Bokeh also takes text
-        document.on_event("document_ready", _send_without_delay)
-
-
-def _send_without_delay(event: object) -> None:
-    """Turn off Nagle's algorithm, which holds the end of each reply back for 40 ms.
-
-    `panel serve` has no setting for this before Panel 1.12, and leaves it on by default.
-    """
-    context = pn.state.curdoc and pn.state.curdoc.session_context
-    for connection in getattr(getattr(context, "session", None), "_subscribed_connections", ()):
-        if getattr(connection._socket, "ws_connection", None):
-            connection._socket.set_nodelay(True)
+        document.template_variables.update(dataset_title=title, head=assets.read("head.html"))

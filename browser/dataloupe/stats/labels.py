@@ -30,10 +30,6 @@ class LabelStats:
     splits: list[SplitBalance]
 
     @property
-    def shares(self) -> pd.DataFrame:
-        return _shares(self.counts)
-
-    @property
     def reference(self) -> str | None:
         """The split that distances are measured from."""
         return next((each.split for each in self.splits if each.imbalance is not None), None)
@@ -48,7 +44,7 @@ def label_stats(facets: dict[str, Facet]) -> LabelStats:
     everything = pd.DataFrame(columns, index=facet.categories if facet else [], dtype="int64")
     counts = everything.drop(index=UNLABELLED, errors="ignore")
     unlabelled = everything.sum() - counts.sum()
-    shares = _shares(counts.loc[:, counts.sum() > 0])
+    shares = shares_of(counts.loc[:, counts.sum() > 0])
 
     def balance(split: str, samples: int) -> SplitBalance:
         if split not in shares:
@@ -68,5 +64,5 @@ def label_stats(facets: dict[str, Facet]) -> LabelStats:
     return LabelStats(facet.name if facet else "label", counts, list(balances))
 
 
-def _shares(counts: pd.DataFrame) -> pd.DataFrame:
+def shares_of(counts: pd.DataFrame) -> pd.DataFrame:
     return counts / counts.sum().clip(lower=1)

@@ -45,6 +45,8 @@ class PixelStats:
     """Class × height × width × 3, or empty if there are too many classes."""
     is_colour: NDArray[np.bool_]
     """By split."""
+    is_eight_bit: NDArray[np.bool_]
+    """By split: whether every image is stored as uint8."""
 
     @cached_property
     def measures(self) -> pd.DataFrame:
@@ -53,6 +55,12 @@ class PixelStats:
     @property
     def unreadable(self) -> int:
         return int(np.isnan(self.per_sample[:, 0]).sum())
+
+    @cached_property
+    def only_size(self) -> list[int] | None:
+        """Width and height, if every readable image has the same."""
+        sizes = self.per_sample[~np.isnan(self.per_sample[:, 0]), 1:]
+        return sizes[0].astype(int).tolist() if len(sizes) and (sizes == sizes[0]).all() else None
 
     def mean_and_std(self, split: int) -> tuple[list[float], list[float]] | None:
         """Return a split's mean and population standard deviation for each channel."""
@@ -90,26 +98,28 @@ class _Tally:
     per_sample: NDArray[Any]
     reduced: Pixels
     is_colour: bool
+    is_eight_bit: bool
 
 
 def _measure(dataset: Dataset) -> PixelStats:
     splits, classes = len(dataset.splits), _class_codes(dataset)
     histograms, moments = np.zeros((splits, 3, 256), np.int64), np.zeros((splits, 3, 3))
     per_sample = np.full((len(dataset), len(MEASURES)), np.nan)
-    is_colour = np.zeros(splits, bool)
+    is_colour, is_eight_bit = np.zeros(splits, bool), np.ones(splits, bool)
     class_sums = np.zeros((classes.max(initial=-1) + 1, *_mean_size(dataset), 3), np.int64)
     for split, tally in _tallies(dataset):
         histograms[split] += tally.histogram
         moments[split] += tally.moments
         per_sample[tally.rows] = tally.per_sample
         is_colour[split] |= tally.is_colour
+        is_eight_bit[split] &= tally.is_eight_bit
         codes = classes[tally.rows]
         for code in np.unique(codes[codes >= 0]):
             class_sums[code] += tally.reduced[codes == code].sum(axis=0, dtype=np.uint32)
     counted = classes[(classes >= 0) & ~np.isnan(per_sample[:, 0])]
     sizes = np.bincount(counted, minlength=len(class_sums)).clip(1).reshape(-1, 1, 1, 1)
     class_means = np.rint(class_sums / sizes).astype(np.uint8)
-    return PixelStats(histograms, moments, per_sample, class_means, is_colour)
+    return PixelStats(histograms, moments, per_sample, class_means, is_colour, is_eight_bit)
 
 
 def _tallies(dataset: Dataset) -> Iterator[tuple[int, _Tally]]:
@@ -159,7 +169,7 @@ def _tally(dataset: Dataset, rows: Rows, stored: Pixels) -> _Tally:
     histogram = np.reshape(
         Image.fromarray(sheet if channels == 3 else sheet[..., 0]).histogram(), (-1, 256)
     )
-    if stored.dtype == np.uint8:
+    if is_eight_bit := stored.dtype == np.uint8:
         moments = (np.arange(256) / 255) ** np.arange(3)[:, None] @ histogram.T
     else:
         values = rescale(stored, value_range, np.float64).reshape(-1, channels)
@@ -167,7 +177,8 @@ def _tally(dataset: Dataset, rows: Rows, stored: Pixels) -> _Tally:
         moments = np.array([(values**power).sum(axis=0, where=finite) for power in range(3)])
     brightness = levels.reshape(count, -1).sum(axis=1, dtype=np.uint64) / (levels[0].size * 255)
     per_sample = np.column_stack([brightness, np.full(count, width), np.full(count, height)])
-    return _Tally(rows, histogram, moments, per_sample, _reduced(dataset, levels), channels == 3)
+    reduced = _reduced(dataset, levels)
+    return _Tally(rows, histogram, moments, per_sample, reduced, channels == 3, is_eight_bit)
 
 
 def _reduced(dataset: Dataset, levels: Pixels) -> Pixels:

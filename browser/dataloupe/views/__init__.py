@@ -1,1 +1,1 @@
-"""The screen. Each part has its logic here, and its drawing under page/."""
+"""The live screen: for each part of the page, the Panel component that answers it."""

@@ -4,8 +4,9 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from dataloupe.query import Pairs, Query, whole_number
+from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe.views.part import StatePart
-from dataloupe.views.state import TABS, TILE_BOUNDS_PX, BrowserState
+from dataloupe.views.state import TABS, BrowserState
 
 # Panel, Bokeh and link trackers add keys that are no filters.
 _FOREIGN = ("bokeh-", "utm_", "theme")

@@ -33,8 +33,6 @@ class Grid(StatePart):
         self.changed(set(self._watched))
 
     def changed(self, names: set[str]) -> None:
-        if not self._models:
-            return
         state, result = self.state, self.state.result
         is_new = result is not self._result
         if is_new:

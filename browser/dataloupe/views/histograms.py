@@ -1,13 +1,7 @@
 """Count bars for splits, labels and other facets, which filter on click."""
 
-from dataloupe.facets import CHARACTER, LENGTH, POSITION, Facet, Positions
-from dataloupe.query import UNLABELLED
-from dataloupe.views.palette import split_colours
+from dataloupe.page import messages
 from dataloupe.views.part import StatePart
-from dataloupe_loaders.tables import NO_SPLIT
-
-_POINTLESS = ([UNLABELLED], [NO_SPLIT])
-_TITLES = {LENGTH: "Text length", CHARACTER: "Contains", POSITION: "Character by position"}
 
 
 class Histograms(StatePart):
@@ -17,11 +11,12 @@ class Histograms(StatePart):
     _watched = ("query", "is_measured")
 
     def _do_ready(self) -> None:
-        self.send("facets", facets=[_describe(facet) for facet in self._facets()])
+        facets = messages.shown_facets(self.index.facets)
+        self.send("facets", facets=[messages.facet(facet) for facet in facets])
         self.refresh()
 
     def refresh(self) -> None:
-        facets, state = self._facets(), self.state
+        facets, state = messages.shown_facets(self.index.facets), self.state
         self.send(
             "counts",
             counts=[state.result.counts(facet).tolist() for facet in facets],
@@ -34,20 +29,3 @@ class Histograms(StatePart):
 
     def _do_clear(self, name: str) -> None:
         self.state.query = self.state.query.where({self.index.facets[name].name: ()})
-
-    def _facets(self) -> list[Facet]:
-        facets = [each for each in self.index.facets.values() if each.categories not in _POINTLESS]
-        # Coarse groupings go above the labels, which may take all the height that is left.
-        return sorted(facets, key=lambda facet: facet.name == "label")
-
-
-def _describe(facet: Facet) -> dict[str, object]:
-    is_split = facet.name == "split"
-    return {
-        "name": facet.name,
-        "title": _TITLES.get(facet.name, facet.name.replace("_", " ").capitalize()),
-        "categories": facet.categories,
-        "totals": facet.totals.tolist(),
-        "colours": list(split_colours(facet.categories).values()) if is_split else None,
-        "alphabet": list(facet.alphabet) if isinstance(facet, Positions) else None,
-    }

@@ -9,8 +9,6 @@ from dataloupe.views.part import StatePart, checked_position
 from dataloupe.views.state import BrowserState
 from dataloupe_loaders.errors import ImageError
 
-_CHUNK_BYTES = 2**20
-
 
 class Inspector(StatePart):
     """The sample that the state has in focus."""
@@ -110,14 +108,12 @@ class Inspector(StatePart):
 
     def _do_download(self) -> None:
         if self.state.focus is not None:
-            self.later(partial(self._send_file, self.state.focus))
+            self.later(partial(self._download, self.state.focus))
 
-    async def _send_file(self, row: int) -> None:
+    async def _download(self, row: int) -> None:
         try:
             name, data = await in_pool(as_file, self.index.dataset, row)
         except ImageError as error:
             self.send("failed", row=row, reason=error.reason)
             return
-        for start in range(0, max(len(data), 1), _CHUNK_BYTES):
-            end = start + _CHUNK_BYTES
-            self.send("file", data[start:end], name=name, isLast=end >= len(data))
+        self.send_file(name, data)

@@ -2,21 +2,26 @@
 
 import json
 import logging
+import threading
 from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
 
 import panel as pn
 from panel.custom import JSComponent
+from pyviz_comms import CommManager
 
 from dataloupe.jobs import Job
-from dataloupe.views import assets
+from dataloupe.page import assets
 from dataloupe.views.state import BrowserState
 
+_CHUNK_BYTES = 2**20
 _log = logging.getLogger(__name__)
+# A kernel runs cells and comms on different threads, and one message is several frames.
+_sending = threading.RLock()
 
 
 class Part(JSComponent):
-    """Draws with ``page/<_module>.js``, whose message ``{type: "x", ...}`` calls ``_do_x(...)``.
+    """Draws with ``page/web/<_module>.js``, whose message ``{type: "x", ...}`` calls ``_do_x``.
 
     The page says "ready" whenever it is drawn anew, and `refresh` tells it all that it shows.
     """
@@ -33,52 +38,88 @@ class Part(JSComponent):
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**{"margin": 0} | params)
+        self._file = "", b""
 
     def refresh(self) -> None:
-        raise NotImplementedError
+        """Tell the page all that this part shows."""
 
     def send(self, type: str, blob: bytes = b"", /, **fields: object) -> None:
         # One string and one buffer: Bokeh serialises nested values far more slowly than json.
         message = json.dumps({"type": type, **fields}, allow_nan=False, separators=(",", ":"))
-        self._send_msg([message, blob] if blob else [message])
+        with _sending:
+            self._send_msg([message, blob] if blob else [message])
+
+    def send_file(self, name: str, data: bytes) -> None:
+        """Have the page save a file, which it then fetches chunk by chunk."""
+        self._file = name, data
+        self._do_more(0)
 
     def later(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Run a coroutine without holding up this visitor's other messages."""
         pn.state.execute(work)
 
-    def _get_properties(self, doc: Any) -> dict[str, Any]:
-        # A bundle is run as it is; anything else is first put through a TypeScript compiler.
-        return super()._get_properties(doc) | {"bundle": f"dataloupe-{hash(self._esm)}"}
-
     def _do_ready(self) -> None:
         self.refresh()
+
+    def _do_more(self, offset: int) -> None:
+        name, data = self._file
+        end = checked_position(offset, len(data) + 1) + _CHUNK_BYTES
+        if end >= len(data):
+            self._file = "", b""
+        if name:
+            self.send("file", data[offset:end], name=name, offset=offset, size=len(data))
 
     def _handle_msg(self, data: Any) -> None:
         try:
             fields = json.loads(data)
-            handler = getattr(self, f"_do_{fields.pop('type')}")
+            kind = fields.pop("type")
+            if kind == "ready":
+                _send_without_delay()
             # Whatever the message causes leaves as one patch, and so lands in one frame.
             with pn.io.hold(policy="collect"):
-                handler(**fields)
+                getattr(self, f"_do_{kind}")(**fields)
         except (AttributeError, LookupError, PermissionError, TypeError, ValueError):
             _log.exception("%s refused the message %.200r", type(self).__name__, data)
 
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        # A bundle is run as it is; anything else is first put through a TypeScript compiler.
+        return super()._get_properties(doc) | {"bundle": f"dataloupe-{hash(self._esm)}"}
+
+    def _cleanup(self, root: Any = None) -> None:
+        # Panel closes a cleared output's comms but leaves them registered, holding this part.
+        for comm in self._comms.get(root and root.ref["id"], ()):
+            comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
+            CommManager._comms.pop(comm.id, None)
+        super()._cleanup(root)
+
 
 class StatePart(Part):
-    """A part that is refreshed when any of the `_watched` parameters of its state changes."""
+    """A part that, while it is on a page, is refreshed when its `_watched` parameters change."""
 
-    _watched: ClassVar[tuple[str, ...]]
+    _watched: ClassVar[tuple[str, ...]] = ()
     __abstract = True
 
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(**params)
         self.state = state
         self.index = state.index
-        state.param.watch(lambda *events: self.changed({e.name for e in events}), self._watched)
+        self._watcher: Any = None
 
     def changed(self, names: set[str]) -> None:
-        if self._models:
-            self.refresh()
+        self.refresh()
+
+    def _get_model(self, *arguments: Any, **options: Any) -> Any:
+        if self._watched and self._watcher is None:
+            self._watcher = self.state.param.watch(
+                lambda *events: self.changed({event.name for event in events}), self._watched
+            )
+        return super()._get_model(*arguments, **options)
+
+    def _cleanup(self, root: Any = None) -> None:
+        super()._cleanup(root)
+        if self._watcher and not self._models:
+            self.state.param.unwatch(self._watcher)
+            self._watcher = None
 
 
 def job_status(job: Job[Any]) -> dict[str, object]:
@@ -91,3 +132,14 @@ def checked_position(value: object, count: int) -> int:
     if not isinstance(value, int) or not 0 <= value < count:
         raise IndexError(f"{value!r} is not a position among {count}")
     return value
+
+
+def _send_without_delay() -> None:
+    """Turn off Nagle's algorithm, which holds the end of each reply back for 40 ms.
+
+    `panel serve` has no setting for this before Panel 1.12, and leaves it on by default.
+    """
+    context = pn.state.curdoc and pn.state.curdoc.session_context
+    for connection in getattr(getattr(context, "session", None), "_subscribed_connections", ()):
+        if getattr(connection._socket, "ws_connection", None):
+            connection._socket.set_nodelay(True)

@@ -1,33 +1,53 @@
 """The frame around the parts: header, tabs, search, and what is known of the dataset."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from panel.viewable import Child
 
+from dataloupe.page import messages
+from dataloupe.views.exporter import Exporter
+from dataloupe.views.grid import Grid
+from dataloupe.views.histograms import Histograms
+from dataloupe.views.inspector import Inspector
 from dataloupe.views.part import StatePart
-from dataloupe_loaders.summary import describe_images, describe_labels
+from dataloupe.views.splits import Splits
+from dataloupe.views.state import BrowserState
+from dataloupe.views.toolbar import Toolbar
 
 _MOST_PROBLEMS = 200
 _LONGEST_SEARCH = 200
 
 
 class Shell(StatePart):
-    histograms = Child()
-    toolbar = Child()
-    grid = Child()
-    inspector = Child()
-    splits = Child()
-    picker = Child(doc="Stands in for the title when the browser has a page to itself.")
+    """The whole browser."""
+
+    histograms, toolbar, grid = Child(), Child(), Child()
+    inspector, splits, exporter = Child(), Child(), Child()
+    picker = Child(doc="Stands in for the title on a server's page.")
     address = Child(doc="Present only when the browser has a page to itself.")
 
     _module = "shell"
     _watched = ("query", "tab", "focus")
+
+    def __init__(self, state: BrowserState, **params: Any) -> None:
+        super().__init__(
+            state,
+            grid=Grid(state, sizing_mode="stretch_both"),
+            histograms=Histograms(state, sizing_mode="stretch_both"),
+            toolbar=Toolbar(state, sizing_mode="stretch_width"),
+            inspector=Inspector(state, sizing_mode="stretch_both"),
+            splits=Splits(state, in_tab=True, sizing_mode="stretch_both"),
+            exporter=Exporter(state),
+            **params,
+        )
 
     def refresh(self) -> None:
         dataset = self.index.dataset
         self.send(
             "shell",
             title=dataset.about.credit.title,
+            ownsPage=self.address is not None,
             tab=self.state.tab,
             search=self.state.query.search,
             isInspecting=self.state.focus is not None,
@@ -42,21 +62,12 @@ class Shell(StatePart):
         query = replace(self.state.query, search=str(text)[:_LONGEST_SEARCH])
         self.state.param.update(query=query, tab="samples")
 
-    def _do_theme(self, theme: str) -> None:
-        self.state.theme = theme
-
     def _do_about(self) -> None:
         dataset = self.index.dataset
         problems = dataset.problems
         self.send(
             "about",
-            **asdict(dataset.about.credit),
-            facts={
-                "Samples": f"{len(dataset):,}",
-                "Labels": describe_labels(dataset),
-                "Images": describe_images(dataset),
-                "Format": dataset.about.format,
-            },
+            **messages.about(dataset),
             notes=dataset.about.notes,
             problems=[asdict(problem) for problem in problems[:_MOST_PROBLEMS]],
             problemCount=len(problems),

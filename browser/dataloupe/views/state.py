@@ -7,12 +7,11 @@ import param
 
 from dataloupe.index import Index, Result
 from dataloupe.query import Query
-from dataloupe_loaders.errors import DatasetError
+from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe_loaders.images import Rows
 
 TABS = ("samples", "splits")
 NO_CAPTIONS = "none"
-TILE_BOUNDS_PX = (16, 400)
 NO_ROWS: Rows = np.empty(0, np.intp)
 
 
@@ -23,9 +22,6 @@ class BrowserState(param.Parameterized):
     tab: param.Selector[str] = param.Selector(objects=list(TABS))
     tile_px = param.Integer(default=56, bounds=TILE_BOUNDS_PX, doc="Side of a square tile.")
     captions = param.String(doc="The column shown under each tile.")
-    theme: param.Selector[str] = param.Selector(
-        objects=["light", "dark"], doc="As the page reports it."
-    )
     notice = param.String(doc="Why the view is not quite what was asked for.")
     is_measured = param.Boolean(doc="Whether the pixel statistics have arrived.")
 
@@ -43,9 +39,6 @@ class BrowserState(param.Parameterized):
         """The samples that match `query`."""
         question = (self.query, self.is_measured)
         if self._answered is None or self._answered[0] != question:
-            if unknown := self.index.unknown_columns(self.query):
-                columns = ", ".join(self.index.table.columns)
-                raise DatasetError(f"No column {unknown[0]!r}. The columns are {columns}.")
             self._answered = question, self.index.select(self.query)
         return self._answered[1]
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe.views.part import StatePart, job_status
-from dataloupe.views.state import NO_ROWS, TILE_BOUNDS_PX
+from dataloupe.views.state import NO_ROWS
 
 MOST_COPIED_IDS = 100_000
 

@@ -1,0 +1,74 @@
+"""`dataloupe [SOURCE ...]`"""
+
+import argparse
+import gc
+import signal
+from functools import partial
+
+from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes
+
+_EPILOG = """other commands:
+  dataloupe list                   the datasets that load by name
+  dataloupe info SOURCE [--json]   what a dataset holds
+  dataloupe export SOURCE OUT      a gallery (.html), contact sheet (.png) or table
+  dataloupe cache [--clear]        what is stored on disk, and where
+"""
+
+
+def run(words: list[str]) -> None:
+    parsed = _parser().parse_intermixed_args(words)
+    first, *others = recipes(parsed.sources, parsed)
+
+    # Imports create many objects and no garbage; collecting meanwhile costs a tenth of the start.
+    gc.disable()
+    from dataloupe.library import Library
+    from dataloupe.server.window import load_toolkit, run_window
+    from dataloupe_loaders.loading import load
+
+    toolkit = load_toolkit() if parsed.window else None
+    dataset = load(first.source, **first.options)
+    from dataloupe.server.launch import open_privately
+    from dataloupe.server.listener import Server
+    from dataloupe.server.page import page
+
+    server = Server(host=parsed.host, port=parsed.port, origins=parsed.allow_origin)
+    library = Library([dataset, *others], can_open=server.is_private)
+    library.visit(library.default_key)
+    server.start(partial(page, library))
+    gc.freeze()
+    gc.enable()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    ending = "Close the window" if toolkit else "Press Ctrl+C"
+    print(f"{dataset!r}\n\nOpen {server.url}\n{ending} to stop.", flush=True)
+    if toolkit:
+        run_window(toolkit, server.url, library)
+        server.stop()
+        return
+    if not parsed.no_open:
+        open_privately(server.url)
+    server.wait()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="dataloupe",
+        description="See an image dataset before you train on it.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("sources", metavar="SOURCE", nargs="*", help=f"{SOURCE_HELP} (default: captcha)")
+    add("--port", type=int, help="the port to listen on (default: a free one)")
+    add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    add("--no-open", action="store_true", help="print the URL without opening it")
+    add("--window", action="store_true", help="open a window of its own, not a browser tab")
+    add(
+        "--allow-origin",
+        metavar="HOST[:PORT]",
+        action="append",
+        default=[],
+        help="the public name of a proxy in front of this server",
+    )
+    add_load_options(parser)
+    return parser

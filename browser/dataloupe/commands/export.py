@@ -1,0 +1,64 @@
+"""`dataloupe export`"""
+
+import argparse
+
+from dataloupe.arguments import SOURCE_HELP, add_load_options, name_and_value, recipes
+from dataloupe.query import Query
+from dataloupe_loaders.errors import DatasetError
+
+
+def run(words: list[str]) -> None:
+    parsed = _parser().parse_args(words)
+    [recipe] = recipes([parsed.source], parsed)
+
+    from dataloupe.exporting import export
+    from dataloupe.index import Index
+    from dataloupe_loaders.loading import load
+
+    dataset = load(recipe.source, **recipe.options)
+    rows = Index(dataset).select_now(_query(parsed)).rows
+    if not len(rows):
+        raise DatasetError("No samples match those filters.")
+    limits = {name: getattr(parsed, name) for name in ("everything", "max_mb", "count", "font")}
+    path = export(dataset[rows], parsed.out, **limits)
+    print(f"Wrote {path} ({path.stat().st_size / 1e6:.2f} MB) from {len(rows):,} samples.")
+
+
+def _query(parsed: argparse.Namespace) -> Query:
+    filters = {"split": [split.lower() for split in parsed.split], "label": parsed.label}
+    for name, value in parsed.where:
+        filters.setdefault(name, []).append(value)
+    sort = parsed.sort and "-" * parsed.descending + parsed.sort
+    return Query(search=parsed.search, sort=sort, shuffle=parsed.shuffle).where(filters)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="dataloupe export", description="Write a dataset as one file."
+    )
+    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    parser.add_argument(
+        "out", metavar="OUT", help=".html for a gallery, .png for a contact sheet, .csv or .parquet"
+    )
+    add = parser.add_argument_group("which samples (repeat a filter for more values)").add_argument
+    add("--split", action="append", default=[])
+    add("--label", action="append", default=[])
+    add(
+        "--where",
+        metavar="COLUMN=VALUE",
+        type=name_and_value,
+        action="append",
+        default=[],
+        help="any filter of the app, such as coarse_label=fish or brightness=0..0.2",
+    )
+    add("--search", metavar="TEXT", default="")
+    add("--sort", metavar="COLUMN")
+    add("--descending", action="store_true", help="reverse --sort")
+    add("--shuffle", metavar="SEED", type=int)
+    add = parser.add_argument_group("how many").add_argument
+    add("--everything", "--all", action="store_true", help="never sample")
+    add("--max-mb", type=float, help="the size that a gallery stays under (default: 25)")
+    add("--count", type=int, help="the most samples to include (default for a sheet: 100)")
+    parser.add_argument("--font", metavar="FILE", help="a TrueType font for a sheet's captions")
+    add_load_options(parser)
+    return parser

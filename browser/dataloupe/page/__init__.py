@@ -1,0 +1,1 @@
+"""The page's code and messages, which servers, notebooks and galleries share."""

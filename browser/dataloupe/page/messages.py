@@ -1,0 +1,97 @@
+"""The content of the messages that a live page and a gallery both need."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from dataloupe.facets import CHARACTER, LENGTH, POSITION, Facet, Positions
+from dataloupe.query import UNLABELLED
+from dataloupe.stats.labels import LabelStats
+from dataloupe.stats.palette import split_colours
+from dataloupe.stats.pixels import MOST_MEAN_IMAGES, PixelStats
+from dataloupe.thumbnails import picture
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.summary import describe_images, describe_labels
+from dataloupe_loaders.tables import NO_SPLIT
+
+Message = dict[str, Any]
+
+_POINTLESS: tuple[list[str], ...] = ([], [UNLABELLED], [NO_SPLIT])
+_TITLES = {LENGTH: "Text length", CHARACTER: "Contains", POSITION: "Character by position"}
+_plotting = threading.Lock()  # HoloViews keeps its options in global state
+
+
+def shown_facets(facets: Mapping[str, Facet]) -> list[Facet]:
+    shown = [facet for facet in facets.values() if facet.categories not in _POINTLESS]
+    # Coarse groupings go above the labels, which may take all the height that is left.
+    return sorted(shown, key=lambda facet: facet.name == "label")
+
+
+def facet(facet: Facet) -> Message:
+    is_split = facet.name == "split"
+    return {
+        "name": facet.name,
+        "title": _TITLES.get(facet.name, facet.name.replace("_", " ").capitalize()),
+        "categories": facet.categories,
+        "totals": facet.totals.tolist(),
+        "colours": list(split_colours(facet.categories).values()) if is_split else None,
+        "alphabet": list(facet.alphabet) if isinstance(facet, Positions) else None,
+    }
+
+
+def about(dataset: Dataset) -> Message:
+    facts = {
+        "Samples": f"{len(dataset):,}",
+        "Labels": describe_labels(dataset),
+        "Images": describe_images(dataset),
+        "Format": dataset.about.format,
+    }
+    return {**asdict(dataset.about.credit), "facts": facts}
+
+
+def labels(stats: LabelStats) -> Message:
+    return {
+        "column": stats.column,
+        "classes": len(stats.counts),
+        "reference": stats.reference,
+        "splits": [asdict(each) for each in stats.splits],
+        "colours": split_colours([each.split for each in stats.splits]),
+    }
+
+
+def pixels(dataset: Dataset, stats: PixelStats) -> tuple[Message, bytes]:
+    """Return the message, and the classes' mean images that go with it."""
+    present = dataset.table["label"].value_counts()
+    classes = dataset.classes[: len(stats.class_means)]
+    shown = [code for code, name in enumerate(classes) if present[name]]
+    raw_px = 64 if len(shown) <= 100 else 0  # a thousand raw ones would overfill a message
+    means = [picture(stats.class_means[code], 64, raw_px=raw_px) for code in shown]
+    message = {
+        "moments": [[split, stats.mean_and_std(i)] for i, split in enumerate(dataset.splits)],
+        "unreadable": stats.unreadable,
+        "onlySize": stats.only_size,
+        "meanLabels": [classes[code] for code in shown],
+        "meanHeaders": [each.header() for each in means],
+        "meanLimit": MOST_MEAN_IMAGES if len(dataset.classes) > MOST_MEAN_IMAGES else None,
+    }
+    return message, b"".join(each.data for each in means)
+
+
+def charts(dataset: Dataset, stats: LabelStats | PixelStats) -> Message:
+    """Render the charts of either kind of statistics, for BokehJS to embed."""
+    with _plotting:
+        # HoloViews takes a third of a second to import, which the grid should never wait for.
+        import holoviews as hv
+        from bokeh.document import Document
+        from bokeh.embed import json_item
+
+        from dataloupe.stats.charts import label_charts, pixel_charts
+
+        if isinstance(stats, LabelStats):
+            elements = label_charts(stats)
+        else:
+            elements = pixel_charts(dataset, stats)
+        renderer = hv.Store.renderers["bokeh"]
+        plots = {name: renderer.get_plot(each, doc=Document()) for name, each in elements.items()}
+        return {"charts": {name: json_item(plot.state) for name, plot in plots.items()}}

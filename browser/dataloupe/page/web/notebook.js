@@ -1,0 +1,33 @@
+import { h } from "./dom.js";
+
+/**
+ * Make an outermost part a good guest in a notebook, or in someone's own Panel app.
+ * @param {any} view The part's Bokeh view.
+ * @param {HTMLElement} root
+ */
+export function settleIn(view, root) {
+  followTheme(root);
+  // Panel holds each message to a kernel back for 50 ms, longer than a whole click should take.
+  for (const model of view.model.document.roots()) {
+    if (model.type.endsWith("CommManager")) model.setv({ debounce: 0 }, { sync: false });
+  }
+  // Panel hides every key from JupyterLab. Plain keys must be, but running and saving are the notebook's.
+  root.addEventListener("keydown", ({ key, shiftKey, altKey, ctrlKey, metaKey }) => {
+    const isCommand = ctrlKey || metaKey;
+    const isTheirs = key === "Enter" ? isCommand || shiftKey || altKey : isCommand && key === "s";
+    if (isTheirs) view.root.el.removeAttribute("data-lm-suppress-shortcuts");
+    else view.root.el.setAttribute("data-lm-suppress-shortcuts", "true");
+  });
+}
+
+/** No host says which theme it has in a common way, but light text means a dark one.
+ * @param {HTMLElement} root */
+function followTheme(root) {
+  const follow = () => {
+    const [red, green, blue] = (getComputedStyle(probe).color.match(/[\d.]+/g) ?? []).map(Number);
+    root.style.colorScheme = red + green + blue > 384 ? "dark" : "light";
+  };
+  const probe = h(".host-ink", { ontransitionend: follow });
+  root.after(probe);
+  follow();
+}

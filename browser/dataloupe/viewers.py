@@ -1,0 +1,202 @@
+"""The browser and its parts as Panel objects, for notebooks and for people's own layouts."""
+
+import weakref
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import panel as pn
+import param
+from panel.viewable import Viewable, Viewer
+
+from dataloupe import notebook
+from dataloupe.index import Index
+from dataloupe.query import Query
+from dataloupe.server.launch import open_privately
+from dataloupe.server.listener import Server
+from dataloupe.server.page import own_page
+from dataloupe.views import grid, histograms, inspector, shell, splits, toolbar
+from dataloupe.views.state import BrowserState
+from dataloupe_loaders.dataset import Dataset, Selector
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.loading import Loadable, load
+
+
+class View(Viewer):
+    """Something to show, over a state that other views can share.
+
+    Parameters
+    ----------
+    source
+        Another view, to share its filters and selection, or anything that `load` takes.
+    height
+        In pixels. The width is that of the notebook or layout.
+    **options
+        Those of `load`.
+    """
+
+    query = param.ClassSelector(class_=Query, default=Query(), doc="The filters and the order.")
+    filtered = param.ClassSelector(
+        class_=Dataset, constant=True, doc="The samples that match, in the grid's order."
+    )
+    selected = param.ClassSelector(class_=Dataset, constant=True, doc="The selected samples.")
+
+    _default_height = 560
+
+    def __init__(
+        self, source: "View | Loadable", *, height: int | None = None, **options: Any
+    ) -> None:
+        super().__init__()
+        if isinstance(source, View) and options:
+            raise DatasetError(
+                f"A view's dataset is already loaded; leave out {', '.join(options)}."
+            )
+        self._state: BrowserState = (
+            source._state
+            if isinstance(source, View)
+            else BrowserState(Index(load(source, **options)))
+        )
+        self._size: dict[str, Any] = {
+            "height": height or self._default_height,
+            "sizing_mode": "stretch_width",
+        }
+        self._follow()
+        self.param.watch(self._apply_query, "query")
+        # Weakly, so that a state that lives on does not keep every view that once shared it.
+        follow = partial(_call_if_alive, weakref.WeakMethod(self._follow))
+        names = ["query", "is_measured", "selection"]
+        watcher = self._state.param.watch(follow, names, precedence=1)
+        weakref.finalize(self, self._state.param.unwatch, watcher)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self._state.index.dataset
+
+    def filter(self, filters: Mapping[str, Any] | None = None, /, **by_name: Any) -> None:
+        """Show the samples with these values, in place of the current filters. None shows all."""
+        self.query = self.query.unfiltered().where(filters, **by_name)
+
+    def select(self, samples: Selector) -> None:
+        """Select samples of `dataset` by position, id or mask."""
+        self._state.selection = np.unique(self.dataset.positions(samples))
+
+    def inspect(self, sample: int | str | None) -> None:
+        """Open a sample of `dataset` in the inspector, or close it with None."""
+        self._state.focus = None if sample is None else self.dataset.position(sample)
+
+    def show(  # type: ignore[override]
+        self, *, port: int | None = None, open: bool = True, threaded: bool = False
+    ) -> Server:
+        """Serve this view on loopback with a token, until Ctrl+C or, if threaded, `stop()`."""
+        server = Server(port=port)
+        server.start(self._own_page)
+        print(f"Open {server.url}", flush=True)
+        if open:
+            open_privately(server.url)
+        if not threaded:
+            server.wait()
+        return server
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} of {self.filtered!r}"
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> notebook.Bundle:
+        assert self.filtered is not None
+        return notebook.output(self.__panel__(), self.filtered._repr_html_(), repr(self))
+
+    def _own_page(self) -> Viewable:
+        return self.__panel__()
+
+    def _follow(self, *events: param.parameterized.Event) -> None:
+        state, names = self._state, {event.name for event in events}
+        changes: dict[str, object] = {}
+        if names != {"selection"}:
+            changes |= {"query": state.query, "filtered": self.dataset[state.result.rows]}
+        if not names or "selection" in names:
+            changes["selected"] = self.dataset[state.selection]
+        with param.edit_constant(self):
+            self.param.update(changes)
+
+    def _apply_query(self, event: param.parameterized.Event) -> None:
+        state, query = self._state, self.query
+        if query == state.query:
+            return
+        try:
+            state.index.select_now(query)
+        except DatasetError:
+            self.query = state.query
+            raise
+        state.poll_measures()
+        state.query = query
+
+
+class Browser(View):
+    """The whole browser. See `browse`."""
+
+    _default_height = 620
+
+    def __panel__(self) -> Viewable:
+        return shell.Shell(self._state, **self._size)
+
+    def _own_page(self) -> Viewable:
+        return own_page(self._state)
+
+
+class Grid(View):
+    """The samples that match, with the strip that sorts and sizes them."""
+
+    def __panel__(self) -> Viewable:
+        return pn.Column(
+            toolbar.Toolbar(self._state, sizing_mode="stretch_width"),
+            grid.Grid(self._state, sizing_mode="stretch_both"),
+            margin=0,
+            **self._size,
+        )
+
+
+class Histograms(View):
+    """The count bars of splits and labels, which filter on click."""
+
+    def __panel__(self) -> Viewable:
+        return histograms.Histograms(self._state, max_width=280, **self._size)
+
+
+class SplitStats(View):
+    """The statistics of every split."""
+
+    def __panel__(self) -> Viewable:
+        return splits.Splits(self._state, **self._size)
+
+
+class Inspector(View):
+    """One sample in full. With a state of its own, it starts on the first."""
+
+    _default_height = 620
+
+    def __init__(self, source: View | Loadable, **options: Any) -> None:
+        super().__init__(source, **options)
+        if not isinstance(source, View) and len(self.dataset):
+            self.inspect(0)
+
+    def __panel__(self) -> Viewable:
+        return inspector.Inspector(self._state, max_width=400, **self._size)
+
+
+def browse(source: View | Loadable, *, height: int | None = None, **options: Any) -> Browser:
+    """Return the browser: it shows inline in a notebook, and has `.servable()` and `.show()`.
+
+    Examples
+    --------
+    >>> import dataloupe as dl
+    >>> view = dl.browse("captcha", count=100)
+    >>> view.filter(length=3)
+    >>> set(view.filtered.table["label"].str.len())
+    {3}
+    """
+    return Browser(source, height=height, **options)
+
+
+def _call_if_alive(method: "weakref.WeakMethod[Any]", *events: object) -> None:
+    if alive := method():
+        alive(*events)

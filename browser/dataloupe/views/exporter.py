@@ -1,0 +1,69 @@
+"""The Export button. The file goes to the visitor's browser; the server writes nothing."""
+
+import re
+from functools import partial
+from typing import Any, NamedTuple
+
+from dataloupe.exporting import DEFAULT_MAX_MB, SHEET_COUNT, render
+from dataloupe.jobs import Job
+from dataloupe.views.part import StatePart, job_status
+from dataloupe.views.state import BrowserState
+
+_LARGE_MB = 250
+
+
+class _Kind(NamedTuple):
+    title: str
+    detail: str
+    suffix: str
+    max_mb: float | None = None
+
+
+_KINDS = {
+    "gallery": _Kind(
+        "Gallery", f"One HTML file under {DEFAULT_MAX_MB} MB, sampled evenly if need be.", ".html"
+    ),
+    "large": _Kind("Large gallery", f"The same, up to {_LARGE_MB} MB.", ".html", _LARGE_MB),
+    "sheet": _Kind("Contact sheet", f"A PNG of up to {SHEET_COUNT} captioned pictures.", ".png"),
+    "csv": _Kind("CSV", "A row for each sample, without pictures.", ".csv"),
+    "parquet": _Kind("Parquet", "The same rows, with their types.", ".parquet"),
+}
+
+
+class Exporter(StatePart):
+    _module = "exporter"
+
+    def __init__(self, state: BrowserState, **params: Any) -> None:
+        super().__init__(state, **params)
+        self._work: tuple[str, Job[bytes]] | None = None
+
+    def _do_choose(self) -> None:
+        self.send(
+            "choices",
+            matching=len(self.state.result.rows),
+            selected=len(self.state.selection),
+            isFiltered=bool(self.state.result.masks),
+            formats=[[name, kind.title, kind.detail] for name, kind in _KINDS.items()],
+        )
+        self._do_poll()
+
+    def _do_export(self, scope: str, kind: str) -> None:
+        if self._work is None:
+            rows = self.state.selection if scope == "selected" else self.state.result.rows
+            dataset, chosen = self.index.dataset, _KINDS[kind]
+            job = Job(partial(render, dataset[rows], chosen.suffix, max_mb=chosen.max_mb))
+            stem = re.sub(r"\W+", "-", dataset.about.credit.title.lower()).strip("-")
+            self._work = (stem or "dataset") + chosen.suffix, job
+            job.start()
+        self._do_poll()
+
+    def _do_poll(self) -> None:
+        if self._work is None:
+            return
+        name, job = self._work
+        status = job_status(job)
+        self.send("working", job=status)
+        if not status["isRunning"]:
+            self._work = None
+            if job.result is not None:
+                self.send_file(name, job.result)
