@@ -40,7 +40,7 @@ def wait_until(condition, timeout_s=60):
 
 
 @contextmanager
-def process(arguments, announcement, *, cwd=None, **environment):
+def process(arguments, announcement, *, cwd=None, checks_log=True, **environment):
     """Run Python until its output matches, and fail if it ever logs a traceback."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log"
@@ -64,7 +64,7 @@ def process(arguments, announcement, *, cwd=None, **environment):
         finally:
             child.terminate()
             child.wait(20)
-        assert "Traceback" not in log.read_text(), log.read_text()
+        assert not checks_log or "Traceback" not in log.read_text(), log.read_text()
 
 
 @contextmanager

@@ -84,7 +84,7 @@ class Characters(Facet):
         return np.bincount(self._codes[rows].ravel(), minlength=len(self.categories) + 1)[1:]
 
     def members(self) -> NDArray[Any]:
-        return np.asarray(self._codes, int) - 1
+        return np.asarray(self._codes.astype(int) - 1)
 
 
 class Positions(Facet):

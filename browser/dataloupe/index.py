@@ -27,7 +27,7 @@ class Result:
     masks: dict[str | None, Mask]
     """What each filter lets through, by column. The search is under None."""
     is_waiting: bool = False
-    """Whether it is empty only because the query needs measures that are still being taken."""
+    """Whether it is provisional, as the query needs measures that are still being taken."""
 
     def counts(self, facet: Facet) -> Counts:
         """Count under every filter but the facet's own, so that its other bars stay in view."""
@@ -90,9 +90,11 @@ class Index:
         return any(self.column(name) is None for name in MEASURES if name in named)
 
     def select(self, query: Query) -> Result:
-        """Run a query. One that needs the measures matches nothing until they are taken."""
+        """Run a query. Until the measures are taken, they sort nothing and match nothing."""
         if self._awaits_measures(query):
             self.pixel_stats.start()
+            if not self._awaits_measures(unsorted := replace(query, sort=None)):
+                return replace(self.select(unsorted), is_waiting=True)
             nothing = np.zeros(len(self.table), bool)
             return Result(query, np.flatnonzero(nothing), {None: nothing}, is_waiting=True)
         masks: dict[str | None, Mask] = {

@@ -53,7 +53,7 @@ class Job(Generic[T]):
                 self.result = self._work()
         except DatasetError as error:
             self.error = str(error)
-        except Exception:
-            if threading.main_thread().is_alive():  # at exit, pools refuse work
+        except Exception as error:
+            if "cannot schedule new futures" not in str(error):  # as pools say once Python exits
                 logging.getLogger(__name__).exception("A background task failed")
             self.error = "Something went wrong in dataloupe. The server's log has the details."

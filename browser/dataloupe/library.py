@@ -29,7 +29,11 @@ class Shelf:
     def title(self) -> str:
         if index := self.job.result:
             return index.dataset.about.credit.title
-        return self.entry.credit.title if self.entry else _short_name(self.source)
+        return self.entry.credit.title if self.entry else self.source_name
+
+    @property
+    def source_name(self) -> str:
+        return _short_name(self.source)
 
 
 class Library:

@@ -98,6 +98,10 @@ class View(Viewer):
             server.wait()
         return server
 
+    def __panel__(self) -> Viewable:
+        notebook.send_libraries()
+        return self._build()
+
     def __repr__(self) -> str:
         return f"{type(self).__name__} of {self.filtered!r}"
 
@@ -105,8 +109,11 @@ class View(Viewer):
         assert self.filtered is not None
         return notebook.output(self.__panel__(), self.filtered._repr_html_(), repr(self))
 
+    def _build(self) -> Viewable:
+        raise NotImplementedError
+
     def _own_page(self) -> Viewable:
-        return self.__panel__()
+        return self._build()
 
     def _follow(self, *events: param.parameterized.Event) -> None:
         state, names = self._state, {event.name for event in events}
@@ -136,7 +143,7 @@ class Browser(View):
 
     _default_height = 620
 
-    def __panel__(self) -> Viewable:
+    def _build(self) -> Viewable:
         return shell.Shell(self._state, **self._size)
 
     def _own_page(self) -> Viewable:
@@ -146,7 +153,7 @@ class Browser(View):
 class Grid(View):
     """The samples that match, with the strip that sorts and sizes them."""
 
-    def __panel__(self) -> Viewable:
+    def _build(self) -> Viewable:
         return pn.Column(
             toolbar.Toolbar(self._state, sizing_mode="stretch_width"),
             grid.Grid(self._state, sizing_mode="stretch_both"),
@@ -158,14 +165,14 @@ class Grid(View):
 class Histograms(View):
     """The count bars of splits and labels, which filter on click."""
 
-    def __panel__(self) -> Viewable:
+    def _build(self) -> Viewable:
         return histograms.Histograms(self._state, max_width=280, **self._size)
 
 
 class SplitStats(View):
     """The statistics of every split."""
 
-    def __panel__(self) -> Viewable:
+    def _build(self) -> Viewable:
         return splits.Splits(self._state, **self._size)
 
 
@@ -179,7 +186,7 @@ class Inspector(View):
         if not isinstance(source, View) and len(self.dataset):
             self.inspect(0)
 
-    def __panel__(self) -> Viewable:
+    def _build(self) -> Viewable:
         return inspector.Inspector(self._state, max_width=400, **self._size)
 
 

@@ -12,13 +12,12 @@ from dataloupe.views import address
 from dataloupe.views.grid import Grid
 from dataloupe.views.histograms import Histograms
 from dataloupe.views.inspector import Inspector
-from dataloupe.views.splits import Splits
 from dataloupe.views.state import BrowserState
 
 
 def pick(grid, how, position, anchor=0, epoch=None):
     epoch = epoch or grid.last("view")["epoch"]
-    grid.say("pick", epoch=epoch, position=position, anchor=anchor, how=how)
+    grid.say("pick", epoch=epoch, position=position, range=[anchor, anchor], how=how)
 
 
 def test_range_selects_in_the_order_shown(state, talk_to):
@@ -94,15 +93,19 @@ def test_url_that_names_what_is_not_there_says_so(state):
     assert (len(state.result.rows), state.tile_px, state.tab) == (10, 400, "samples")
 
 
-def test_charts_do_not_keep_a_closed_page_alive(state, talk_to):
-    state.index.pixel_stats.wait()
-    visitor = BrowserState(state.index)
-    splits = talk_to(Splits(visitor)).part
-    assert splits.brightness.objects
-    for ref, (root, _) in list(splits._models.items()):
-        splits._cleanup(root)
-        del pn.state._views[ref]
-    alive = weakref.ref(visitor)
-    del splits, visitor, root
+def test_range_shrinks_when_its_end_comes_back(state, talk_to):
+    grid = talk_to(Grid(state))
+    pick(grid, "range", position=5, anchor=2)
+    grid.say("pick", epoch=1, position=3, range=[2, 5], how="range")
+    assert state.selection.tolist() == [2, 3]
+
+
+def test_part_that_left_its_page_is_not_kept_by_the_state(state, talk_to):
+    part = talk_to(Grid(state)).part
+    [(ref, (root, _))] = part._models.items()
+    part._cleanup(root)
+    del pn.state._views[ref]
+    alive = weakref.ref(part)
+    del part, root
     gc.collect()
     assert alive() is None

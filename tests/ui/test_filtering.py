@@ -75,4 +75,5 @@ def test_sorting_by_a_measure_takes_it_first(screen):
     screen.page.get_by_label("Sort by").select_option("brightness")
     screen.button("Reverse the order").click()
     expect(screen.page).to_have_url(re.compile("sort=-brightness"))
+    expect(screen.page.get_by_role("progressbar")).to_be_hidden()
     assert screen.showing(5000).row_drawn_at(0) == 18 * 256 + 255

@@ -72,3 +72,40 @@ def test_scrollbar_reaches_the_last_of_two_million(visit, tmp_path):
         screen.grid.evaluate("grid => grid.scrollTo(0, grid.scrollHeight)")
         expect(screen.grid).not_to_have_attribute("data-first", "0")
         assert screen.showing(count).number("data-first") + screen.number("data-shown") == count
+
+
+def test_held_arrow_loses_no_step_on_a_slow_link(screen):
+    slow = """() => { const send = WebSocket.prototype.send;
+        WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 80); }; }"""
+    screen.click_tile(0)
+    screen.expect_open("train_000000")
+    screen.page.evaluate(slow)
+    for _ in range(30):
+        screen.page.keyboard.press("ArrowRight", delay=15)
+    screen.expect_open("train_000030")
+
+
+def test_keys_still_work_after_clicking_bars_and_chips(screen):
+    screen.bar("cat").click()
+    screen.showing(500).page.keyboard.press("End")
+    expect(cursor(screen)).to_contain_text("test_000993")
+    screen.button("Remove the filter label: cat").click()
+    screen.showing(5000).page.keyboard.press("Enter")
+    screen.expect_open("train_000000")
+    screen.page.keyboard.press("+")
+    expect(screen.inspector.locator("canvas")).to_have_attribute("data-zoom", "2.00")
+
+
+def test_back_and_resizing_keep_the_place(screen):
+    screen.grid.evaluate("grid => grid.scrollTo(0, 7400)")
+    expect(screen.grid).not_to_have_attribute("data-first", "0")
+    place = screen.grid.get_attribute("data-first")
+    screen.bar("cat").click()
+    expect(screen.page).to_have_url(re.compile("cat"))
+    screen.page.go_back()
+    screen.showing(5000)
+    for _ in range(4):
+        columns = screen.grid.get_attribute("aria-colcount")
+        screen.button("Show or hide the filters").click()
+        expect(screen.grid).not_to_have_attribute("aria-colcount", columns)
+    expect(screen.grid).to_have_attribute("data-first", place)

@@ -17,7 +17,6 @@ _EPILOG = """other commands:
 
 def run(words: list[str]) -> None:
     parsed = _parser().parse_intermixed_args(words)
-    first, *others = recipes(parsed.sources, parsed)
 
     # Imports create many objects and no garbage; collecting meanwhile costs a tenth of the start.
     gc.disable()
@@ -26,13 +25,13 @@ def run(words: list[str]) -> None:
     from dataloupe_loaders.loading import load
 
     toolkit = load_toolkit() if parsed.window else None
-    dataset = load(first.source, **first.options)
+    datasets = [load(each.source, **each.options) for each in recipes(parsed.sources, parsed)]
     from dataloupe.server.launch import open_privately
     from dataloupe.server.listener import Server
     from dataloupe.server.page import page
 
     server = Server(host=parsed.host, port=parsed.port, origins=parsed.allow_origin)
-    library = Library([dataset, *others], can_open=server.is_private)
+    library = Library(datasets, can_open=server.is_private)
     library.visit(library.default_key)
     server.start(partial(page, library))
     gc.freeze()
@@ -40,7 +39,7 @@ def run(words: list[str]) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     ending = "Close the window" if toolkit else "Press Ctrl+C"
-    print(f"{dataset!r}\n\nOpen {server.url}\n{ending} to stop.", flush=True)
+    print(f"{datasets[0]!r}\n\nOpen {server.url}\n{ending} to stop.", flush=True)
     if toolkit:
         run_window(toolkit, server.url, library)
         server.stop()

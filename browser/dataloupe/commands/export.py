@@ -1,6 +1,7 @@
 """`dataloupe export`"""
 
 import argparse
+from pathlib import Path
 
 from dataloupe.arguments import SOURCE_HELP, add_load_options, name_and_value, recipes
 from dataloupe.query import Query
@@ -11,7 +12,7 @@ def run(words: list[str]) -> None:
     parsed = _parser().parse_args(words)
     [recipe] = recipes([parsed.source], parsed)
 
-    from dataloupe.exporting import export
+    from dataloupe.exporting import write
     from dataloupe.index import Index
     from dataloupe_loaders.loading import load
 
@@ -20,8 +21,12 @@ def run(words: list[str]) -> None:
     if not len(rows):
         raise DatasetError("No samples match those filters.")
     limits = {name: getattr(parsed, name) for name in ("everything", "max_mb", "count", "font")}
-    path = export(dataset[rows], parsed.out, **limits)
-    print(f"Wrote {path} ({path.stat().st_size / 1e6:.2f} MB) from {len(rows):,} samples.")
+    path = Path(parsed.out).expanduser()
+    count = write(dataset[rows], path, **limits)
+    size_mb = path.stat().st_size / 1e6
+    print(f"Wrote {count:,} of {len(rows):,} samples to {path} ({size_mb:.2f} MB).")
+    if count < len(rows):
+        print("They are spread evenly across splits and labels. --everything exports them all.")
 
 
 def _query(parsed: argparse.Namespace) -> Query:

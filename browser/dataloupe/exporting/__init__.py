@@ -43,12 +43,18 @@ def export(source: Loadable, path: str | os.PathLike[str], **options: Any) -> Pa
     'captchas.png'
     """
     target = Path(path).expanduser()
+    write(load(source), target, **options)
+    return target
+
+
+def write(dataset: Dataset, target: Path, **options: Any) -> int:
+    """Export, and return how many samples the file holds."""
     if target.suffix.lower() not in _SUFFIXES:
         raise DatasetError(f"{target}: the name must end in one of {', '.join(_SUFFIXES)}.")
-    dataset = load(source)
     check_target(target, [dataset])  # before the work, rather than after it
-    write_atomically(target, render(dataset, target.suffix.lower(), **options), outside=[dataset])
-    return target
+    data, count = render(dataset, target.suffix.lower(), **options)
+    write_atomically(target, data, outside=[dataset])
+    return count
 
 
 def render(
@@ -59,7 +65,7 @@ def render(
     max_mb: float | None = None,
     count: int | None = None,
     font: str | os.PathLike[str] | None = None,
-) -> bytes:
+) -> tuple[bytes, int]:
     if not len(dataset):
         raise DatasetError("There are no samples to export.")
     for name, limit in (("max_mb", max_mb), ("count", count)):
@@ -69,7 +75,8 @@ def render(
         max_bytes = None if everything else int((max_mb or DEFAULT_MAX_MB) * 1e6)
         return gallery(dataset, count or len(dataset), max_bytes)
     if suffix == ".png":
-        return contact_sheet(dataset, len(dataset) if everything else count or SHEET_COUNT, font)
+        count = len(dataset) if everything else min(count or SHEET_COUNT, len(dataset))
+        return contact_sheet(dataset, count, font), count
     if count or max_mb:
         raise DatasetError("A table has every row. Export a subset to get fewer.")
-    return tables.as_csv(dataset) if suffix == ".csv" else tables.as_parquet(dataset)
+    return (tables.as_csv if suffix == ".csv" else tables.as_parquet)(dataset), len(dataset)

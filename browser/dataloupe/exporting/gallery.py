@@ -25,8 +25,8 @@ _PAGE_BYTES = 800_000
 _ROW_BYTES = 24
 
 
-def gallery(dataset: Dataset, count: int, max_bytes: int | None) -> bytes:
-    """Return a page with up to count samples, and as many as fit in max_bytes."""
+def gallery(dataset: Dataset, count: int, max_bytes: int | None) -> tuple[bytes, int]:
+    """Return a page with as many of count samples as fit in max_bytes, and how many that is."""
     order = fair_order(dataset)[:count]
     room_bytes = max_bytes and max_bytes - _PAGE_BYTES
     pictures = Pictures(dataset, order, room_bytes)
@@ -42,7 +42,7 @@ def gallery(dataset: Dataset, count: int, max_bytes: int | None) -> bytes:
         if max_bytes is None or size < max_bytes:
             page = _page(whole | _content(dataset, dataset[rows], pictures), blocks)
             if max_bytes is None or (size := len(page)) < max_bytes:
-                return page
+                return page, count
         count = min(
             count - 1, int(count * 0.995 * (max_bytes - _PAGE_BYTES) / (size - _PAGE_BYTES))
         )

@@ -94,4 +94,10 @@ def charts(dataset: Dataset, stats: LabelStats | PixelStats) -> Message:
             elements = pixel_charts(dataset, stats)
         renderer = hv.Store.renderers["bokeh"]
         plots = {name: renderer.get_plot(each, doc=Document()) for name, each in elements.items()}
+        for plot in plots.values():
+            # The page's own background shows through, and the page colours the rest.
+            plot.state.update(
+                background_fill_color=None, border_fill_color=None, outline_line_color=None
+            )
+            plot.state.toolbar.logo = None
         return {"charts": {name: json_item(plot.state) for name, plot in plots.items()}}

@@ -33,6 +33,7 @@ class Server:
         self._host, self._port = host, port
         self._origins = _checked_origins(origins)
         self._token = os.environ.get("DATALOUPE_TOKEN") or secrets.token_urlsafe(24)
+        self._stopped = threading.Event()
         self.is_private = _is_loopback(host) and not self._origins
         """Whether every visitor is the user who started it."""
 
@@ -45,22 +46,27 @@ class Server:
     def start(self, page: Callable[[], Viewable]) -> None:
         """Return once it listens. page is called for each visitor."""
         listening: Future[None] = Future()
-        serve = self._serve(page, listening)
-        self._thread = threading.Thread(target=asyncio.run, args=[serve], daemon=True)
-        self._thread.start()
+
+        def run() -> None:
+            try:
+                asyncio.run(self._serve(page, listening))
+            finally:
+                self._stopped.set()
+
+        threading.Thread(target=run, daemon=True).start()
         listening.result()
 
     def wait(self) -> None:
         """Serve until Ctrl+C or `stop`."""
         with contextlib.suppress(KeyboardInterrupt):
-            while self._thread.is_alive():
-                self._thread.join(0.5)  # on Windows, Ctrl+C cannot end a wait without a limit
+            while not self._stopped.wait(0.5):
+                pass  # on Windows, Ctrl+C cannot end a wait without a limit
         self.stop()
 
     def stop(self) -> None:
-        if self._thread.is_alive():
+        if not self._stopped.is_set():
             self._loop.call_soon_threadsafe(self._stopping.set)
-            self._thread.join(5)
+            self._stopped.wait(5)
 
     async def _serve(self, page: Callable[[], Viewable], listening: Future[None]) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()

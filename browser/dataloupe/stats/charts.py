@@ -12,7 +12,7 @@ import holoviews as hv
 import holoviews.plotting.bokeh
 import numpy as np
 import pandas as pd
-from bokeh.models import NumeralTickFormatter
+from bokeh.models import NoOverlap, NumeralTickFormatter
 
 from dataloupe.stats.labels import LabelStats, shares_of
 from dataloupe.stats.palette import split_colours
@@ -57,23 +57,43 @@ def _split_sizes(stats: LabelStats) -> Any:
 
 
 def _label_bars(stats: LabelStats, height: str) -> Any:
-    counts = stats.counts
+    counts, tooltips = stats.counts, _tooltips(stats.column.capitalize())
     if len(counts) > _MOST_TICKS:
-        # Too many to name, so rank them: the outline then shows the imbalance.
-        counts = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-        axis: dict[str, Any] = {
-            "xlabel": "Classes, largest first (drag to zoom)",
-            "default_tools": ["xbox_zoom", "reset"],
-            "active_tools": ["xbox_zoom"],
-            "toolbar": "above",
-        }
-    else:
-        names = list(counts.index)
-        is_crowded = len(names) * (max(map(len, names)) + 1) > 64
-        axis = {"xticks": _ticks(names), "xrotation": (90 if len(names) > 30 else 40) * is_crowded}
-    marks = _side_by_side(counts, np.arange(len(counts)), 0.84)
+        return _ranked_bars(stats, height, tooltips)
+    names = list(counts.index)
+    marks = _side_by_side(counts, np.arange(len(names)), 0.84)
     marks["filters"] = _filters(marks, {"split": "split", stats.column: "group"})
-    return _bars(marks, height, _tooltips(stats.column.capitalize()), **axis)
+    is_crowded = len(names) * (max(map(len, names)) + 1) > 64
+    margin = max(0.6, (7 - len(names)) / 2)  # a few classes should not become slabs
+    return _bars(
+        marks,
+        height,
+        tooltips,
+        xticks=_ticks(names),
+        xrotation=(90 if len(names) > 30 else 40) * is_crowded,
+        xlim=(-margin, len(names) - 1 + margin),
+    )
+
+
+def _ranked_bars(stats: LabelStats, height: str, tooltips: list[tuple[str, str]]) -> Any:
+    """Rank classes that are too many to name, so that the outline shows their imbalance."""
+    counts = stats.counts
+    counts = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+    marks = _side_by_side(counts, np.arange(len(counts)), 1)
+    rank = marks.index // len(counts.columns)
+    marks = marks.assign(
+        x0=rank + 0.5, x1=rank + 1.5, filters=_filters(marks, {stats.column: "group"})
+    )
+    return _bars(
+        marks,
+        height,
+        tooltips,
+        alpha=0.6,
+        xlabel="Classes, largest first. Point for a name, and drag to zoom.",
+        default_tools=["xbox_zoom", "reset"],
+        active_tools=["xbox_zoom"],
+        toolbar="above",
+    )
 
 
 def _brightness(dataset: Dataset, stats: PixelStats) -> Any:
@@ -97,7 +117,7 @@ def _intensity(dataset: Dataset, stats: PixelStats) -> Any:
         split: _styled(
             hv.Curve((np.arange(256), row.clip(limits[0])), "level", "share"),
             color=colour,
-            line_width=1.5,
+            line_width=3 if split == dataset.splits[0] else 1.25,  # alike curves cover each other
             logy=is_log,
         )
         for (split, colour), row in zip(split_colours(dataset.splits).items(), shares, strict=True)
@@ -107,6 +127,7 @@ def _intensity(dataset: Dataset, stats: PixelStats) -> Any:
         xlabel="Pixel value",
         ylabel="Share of pixels" + " (log scale)" * is_log,
         yformatter=NumeralTickFormatter(format="0.[0000]%"),
+        xlim=(-4, 259),
         ylim=limits,
         logy=is_log,
     )
@@ -160,7 +181,7 @@ def _bars(marks: pd.DataFrame, height: str, tooltips: list[tuple[str, str]], **o
         color="colour",
         line_color=None,
         ylabel="Share of the split" if is_share else "Samples",
-        yformatter=NumeralTickFormatter(format="0.[0]%" if is_share else "0,0.[0]"),
+        yformatter=NumeralTickFormatter(format="0.[000]%" if is_share else "0,0.[0]"),
         gridstyle={"xgrid_line_alpha": 0},
         padding=(0.01, (0, 0.05)),
         hover_tooltips=tooltips,
@@ -181,6 +202,8 @@ def _styled(element: Any, **options: Any) -> Any:
         # A page gets few WebGL contexts, and these charts are too small to need one.
         "backend_opts": {"plot.output_backend": "canvas"},
     }
+    if options.get("xrotation") == 90:
+        plain["backend_opts"]["xaxis.major_label_policy"] = NoOverlap()
     return element.opts(backend="bokeh", **plain | options)
 
 

@@ -35,7 +35,7 @@ class Exporter(StatePart):
 
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(state, **params)
-        self._work: tuple[str, Job[bytes]] | None = None
+        self._work: tuple[str, Job[tuple[bytes, int]]] | None = None
 
     def _do_choose(self) -> None:
         self.send(
@@ -66,4 +66,4 @@ class Exporter(StatePart):
         if not status["isRunning"]:
             self._work = None
             if job.result is not None:
-                self.send_file(name, job.result)
+                self.send_file(name, job.result[0])

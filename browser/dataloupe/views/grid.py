@@ -9,6 +9,7 @@ from dataloupe.index import Result
 from dataloupe.thumbnails import Picture
 from dataloupe.views.part import StatePart, checked_position
 from dataloupe.views.state import NO_CAPTIONS, NO_ROWS, BrowserState
+from dataloupe_loaders.images import Rows
 
 _MOST_TILES = 4096
 _MOST_BYTES = 1_500_000
@@ -40,6 +41,7 @@ class Grid(StatePart):
         self.send(
             "view",
             epoch=self._epoch,
+            queryKey=str(hash(state.query)),
             count=len(result.rows),
             isFiltered=bool(result.masks),
             isWaiting=result.is_waiting,
@@ -101,7 +103,7 @@ class Grid(StatePart):
         values = self.index.table[column].array.take(np.array(rows, np.intp))
         return [str(value) for value in values.to_numpy(object, na_value="")]
 
-    def _do_pick(self, epoch: int, position: int, anchor: int, how: str) -> None:
+    def _do_pick(self, epoch: int, position: int, range: list[int], how: str) -> None:
         if epoch != self._epoch:
             return
         state, rows = self.state, self.state.result.rows
@@ -110,12 +112,13 @@ class Grid(StatePart):
             case "click":
                 state.param.update(selection=np.array([row]), focus=row)
             case "open":
-                state.focus = row
+                state.step_to(row)
             case "toggle":
                 state.selection = np.setxor1d(state.selection, [row])
             case "range":
-                first, last = sorted([position, checked_position(anchor, len(rows))])
-                state.selection = np.union1d(state.selection, rows[first : last + 1])
+                start, end = (checked_position(each, len(rows)) for each in range)
+                others = np.setdiff1d(state.selection, _between(rows, start, end))
+                state.selection = np.union1d(others, _between(rows, start, position))
             case "all":
                 state.selection = np.sort(rows)
 
@@ -127,3 +130,7 @@ class Grid(StatePart):
 
     def _do_unfilter(self) -> None:
         self.state.query = self.state.query.unfiltered()
+
+
+def _between(rows: Rows, one_end: int, other_end: int) -> Rows:
+    return rows[min(one_end, other_end) : max(one_end, other_end) + 1]

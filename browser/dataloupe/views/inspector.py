@@ -98,7 +98,7 @@ class Inspector(StatePart):
         position = result.position(self.state.focus)
         target = 0 if position is None else position + by
         if 0 <= target < len(result.rows):
-            self.state.focus = int(result.rows[target])
+            self.state.step_to(int(result.rows[target]))
 
     def _do_close(self) -> None:
         self.state.focus = None

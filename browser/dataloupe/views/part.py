@@ -2,22 +2,19 @@
 
 import json
 import logging
-import threading
 from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
 
 import panel as pn
 from panel.custom import JSComponent
-from pyviz_comms import CommManager
 
 from dataloupe.jobs import Job
 from dataloupe.page import assets
+from dataloupe.views import transport
 from dataloupe.views.state import BrowserState
 
 _CHUNK_BYTES = 2**20
 _log = logging.getLogger(__name__)
-# A kernel runs cells and comms on different threads, and one message is several frames.
-_sending = threading.RLock()
 
 
 class Part(JSComponent):
@@ -46,8 +43,7 @@ class Part(JSComponent):
     def send(self, type: str, blob: bytes = b"", /, **fields: object) -> None:
         # One string and one buffer: Bokeh serialises nested values far more slowly than json.
         message = json.dumps({"type": type, **fields}, allow_nan=False, separators=(",", ":"))
-        with _sending:
-            self._send_msg([message, blob] if blob else [message])
+        transport.deliver(self, [message, blob] if blob else [message])
 
     def send_file(self, name: str, data: bytes) -> None:
         """Have the page save a file, which it then fetches chunk by chunk."""
@@ -74,9 +70,8 @@ class Part(JSComponent):
             fields = json.loads(data)
             kind = fields.pop("type")
             if kind == "ready":
-                _send_without_delay()
-            # Whatever the message causes leaves as one patch, and so lands in one frame.
-            with pn.io.hold(policy="collect"):
+                transport.send_without_delay()
+            with transport.one_patch():
                 getattr(self, f"_do_{kind}")(**fields)
         except (AttributeError, LookupError, PermissionError, TypeError, ValueError):
             _log.exception("%s refused the message %.200r", type(self).__name__, data)
@@ -86,10 +81,7 @@ class Part(JSComponent):
         return super()._get_properties(doc) | {"bundle": f"dataloupe-{hash(self._esm)}"}
 
     def _cleanup(self, root: Any = None) -> None:
-        # Panel closes a cleared output's comms but leaves them registered, holding this part.
-        for comm in self._comms.get(root and root.ref["id"], ()):
-            comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
-            CommManager._comms.pop(comm.id, None)
+        transport.release_comms(self, root)
         super()._cleanup(root)
 
 
@@ -132,14 +124,3 @@ def checked_position(value: object, count: int) -> int:
     if not isinstance(value, int) or not 0 <= value < count:
         raise IndexError(f"{value!r} is not a position among {count}")
     return value
-
-
-def _send_without_delay() -> None:
-    """Turn off Nagle's algorithm, which holds the end of each reply back for 40 ms.
-
-    `panel serve` has no setting for this before Panel 1.12, and leaves it on by default.
-    """
-    context = pn.state.curdoc and pn.state.curdoc.session_context
-    for connection in getattr(getattr(context, "session", None), "_subscribed_connections", ()):
-        if getattr(connection._socket, "ws_connection", None):
-            connection._socket.set_nodelay(True)

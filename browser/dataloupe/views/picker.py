@@ -50,14 +50,12 @@ class Picker(Part):
 
     def _describe(self, shelf: Shelf) -> dict[str, object]:
         index, entry = shelf.job.result, shelf.entry
-        credit = index.dataset.about.credit if index else entry and entry.credit
         return {
             "key": shelf.key,
             "title": shelf.title,
-            "description": credit.description if credit else "",
+            "description": entry.credit.description if entry else f"From {shelf.source_name}",
             "samples": len(index.table) if index else entry and entry.samples,
             "downloadBytes": entry.download_bytes if entry and not entry.is_local else 0,
-            "isCatalog": entry is not None,
             "isReady": index is not None,
             "job": job_status(shelf.job),
         }

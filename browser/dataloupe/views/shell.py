@@ -48,6 +48,7 @@ class Shell(StatePart):
             "shell",
             title=dataset.about.credit.title,
             ownsPage=self.address is not None,
+            hasFacets=bool(messages.shown_facets(self.index.facets)),
             tab=self.state.tab,
             search=self.state.query.search,
             isInspecting=self.state.focus is not None,
@@ -57,6 +58,9 @@ class Shell(StatePart):
 
     def _do_tab(self, tab: str) -> None:
         self.state.tab = tab
+
+    def _do_close(self) -> None:
+        self.state.focus = None
 
     def _do_search(self, text: str) -> None:
         query = replace(self.state.query, search=str(text)[:_LONGEST_SEARCH])

@@ -46,5 +46,10 @@ class BrowserState(param.Parameterized):
     def caption_choices(self) -> list[str]:
         return [*self.index.table.columns, NO_CAPTIONS]
 
+    def step_to(self, row: int) -> None:
+        """Inspect another sample. If just the inspected one is selected, the selection follows."""
+        follows = len(self.selection) == 1 and self.selection[0] == self.focus
+        self.param.update(focus=row, **({"selection": np.array([row])} if follows else {}))
+
     def poll_measures(self) -> None:
         self.is_measured = self.index.pixel_stats.result is not None

@@ -92,7 +92,7 @@ def _guess_labels(source: Source, classes: set[str | None]) -> tuple[Labels, tup
         return "folder", ()
     return "none", (
         f"The images are unlabelled: their names were not taken for labels, as {reason}. "
-        'If each is named by its text, pass labels="filename".',
+        'If each is named by its text, pass labels="filename" (--labels filename).',
     )
 
 

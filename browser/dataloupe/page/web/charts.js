@@ -29,11 +29,12 @@ export class Charts {
   async show(slot, item) {
     const Bokeh = await this.#channel.bokeh();
     await this.#remove(slot);
-    const target = h("");
+    const target = h("", { style: "visibility: hidden" });
     fill(slot, target);
     const [view] = (await Bokeh.embed.embed_item(item, target)).roots;
     this.#views.set(slot, view);
     this.#colour(view.model);
+    target.style.visibility = "";
     view.model.on_event("tap", (/** @type {{sx: number, sy: number}} */ { sx, sy }) => {
       const filters = filtersAt(view, sx, sy);
       if (filters) this.#onPick(JSON.parse(filters));
@@ -53,8 +54,6 @@ export class Charts {
    * @param {any} plot */
   #colour(plot) {
     const { color, caretColor, fontFamily } = getComputedStyle(this.#ink);
-    plot.setv({ background_fill_color: null, border_fill_color: null, outline_line_color: null });
-    plot.toolbar.logo = null;
     for (const grid of plot.center) grid.grid_line_color = caretColor;
     for (const axis of [...plot.left, ...plot.below]) {
       axis.setv({ axis_line_color: null, major_tick_line_color: null, minor_tick_line_color: null });

@@ -19,9 +19,16 @@ const TILES_AT_ONCE = 512;
 const answerShell = ({ content, state }, send) => ({
   refresh() {
     const { tab, query, focus } = state.now;
-    const heading = { title: content.about.title, subtitle: content.subtitle, problems: 0, notes: 0 };
+    const heading = {
+      hasFacets: state.table.facets.length > 0,
+      title: content.about.title,
+      subtitle: content.subtitle,
+      problems: 0,
+      notes: 0,
+    };
     send("shell", { ...heading, ownsPage: true, tab, search: query.search, isInspecting: focus !== null });
   },
+  close: () => state.update({ focus: null }),
   tab: ({ tab }) => state.update({ tab }),
   search: ({ text }) => state.requery({ search: text }),
   about: () => send("about", { ...content.about, notes: [], problems: [], problemCount: 0 }),
@@ -84,7 +91,8 @@ const answerGrid = ({ content, state, pictures }, send) => ({
   refresh() {
     const { epoch, position, result, now } = state;
     const captions = now.captions === "none" ? null : now.captions;
-    const look = { aspect: content.aspect, tilePx: now.tilePx, captions };
+    const queryKey = JSON.stringify([[...now.query.filters], now.query]);
+    const look = { queryKey, aspect: content.aspect, tilePx: now.tilePx, captions };
     send("view", {
       epoch,
       count: result.rows.length,
@@ -117,15 +125,20 @@ const answerGrid = ({ content, state, pictures }, send) => ({
     ];
     send("tiles", { epoch, seq, positions, rows, headers, texts, sizePx: Infinity }, blob);
   },
-  pick({ position, anchor, how }) {
+  pick({ position, range: [start, end], how }) {
     const { rows } = state.result;
     const row = rows[position];
-    const selection = new Set(how === "all" ? rows : how === "click" ? [row] : state.now.selection);
+    if (how === "open") return state.stepTo(row);
+    if (how === "click") return state.update({ focus: row, selection: new Set([row]) });
+    const selection = new Set(how === "all" ? rows : state.now.selection);
+    const upTo = (/** @type {number} */ other) =>
+      rows.slice(Math.min(start, other), Math.max(start, other) + 1);
     if (how === "toggle" && !selection.delete(row)) selection.add(row);
     if (how === "range") {
-      for (let p = Math.min(position, anchor); p <= Math.max(position, anchor); p++) selection.add(rows[p]);
+      for (const each of upTo(end)) selection.delete(each);
+      for (const each of upTo(position)) selection.add(each);
     }
-    state.update({ selection, focus: ["click", "open"].includes(how) ? row : state.now.focus });
+    state.update({ selection });
   },
   escape: () => state.update(state.now.focus === null ? { selection: new Set() } : { focus: null }),
   unfilter: () => state.unfilter(),
@@ -170,7 +183,7 @@ const answerInspector = ({ content, state, pictures }, send) => {
     },
     step({ by }) {
       const focus = state.result.rows[state.position === null ? 0 : state.position + by];
-      if (focus !== undefined) state.update({ focus });
+      if (focus !== undefined) state.stepTo(focus);
     },
     close: () => state.update({ focus: null }),
     filter: ({ name, value }) => state.where(name, [value]),

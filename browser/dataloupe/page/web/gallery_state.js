@@ -65,6 +65,13 @@ export class GalleryState extends EventTarget {
     return this.now.query.filters.get(name) ?? [];
   }
 
+  /** @param {number} focus */
+  stepTo(focus) {
+    const { selection } = this.now;
+    const follows = selection.size === 1 && selection.has(this.now.focus ?? -1);
+    this.update({ focus, selection: follows ? new Set([focus]) : selection });
+  }
+
   unfilter() {
     this.requery({ filters: new Map(), search: "" });
   }

@@ -8,6 +8,7 @@ const TALLEST_PX = 4_000_000;
 /**
  * @typedef {object} View
  * @property {number} epoch
+ * @property {string} queryKey The same whenever the query is.
  * @property {number} count
  * @property {boolean} isFiltered
  * @property {boolean} isWaiting

@@ -65,7 +65,11 @@ export class GridPainter {
     if (tile?.sprite.image) drawSprite(context, tile.sprite, box.x, box.y, box.width, box.height);
     else this.#blank(cell, Boolean(tile));
     if (isSelected) this.#selection(box);
-    if (isCursor) this.#outline(box, 2.5, isSelected ? this.#ink.accent : this.#ink.text);
+    if (isCursor) {
+      // The inner line parts the ring from a picture of its own colour.
+      this.#outline(box, 4, this.#ink.accent);
+      this.#outline(box, 1.5, this.#ink.page);
+    }
     if (tile && caption !== null && layout.captionPx) {
       const text = this.#fit(tile.texts[caption] ?? "", layout.pitchX - 3, caption === "id");
       context.fillStyle = isSelected ? this.#ink.accent : this.#ink.text;

@@ -109,8 +109,13 @@ export function histogramBars(facet, toggle, signal) {
     content: [isLong && h(".finder", {}, finder, rank), list],
     update(newCounts, newChosen) {
       const hasOthersChanged = newCounts.some((count, category) => count !== counts[category]);
+      const added = newChosen.find((value) => !chosen.has(value));
       [counts, chosen] = [newCounts, new Set(newChosen)];
       arrange(isLong && hasOthersChanged);
+      // A value that came from the URL or from a chart may lie far down the list.
+      const top = order.indexOf(categories.indexOf(added ?? "\0")) * ROW_PX;
+      const isOutOfView = () => top < list.scrollTop - ROW_PX || top > list.scrollTop + list.clientHeight;
+      if (isLong && top >= 0 && isOutOfView()) list.scrollTop = top - 2 * ROW_PX;
     },
   };
 }

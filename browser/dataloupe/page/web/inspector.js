@@ -51,15 +51,11 @@ export function mountInspector(root, channel) {
   );
   const idle = h("p.idle.muted", {}, "Click a sample to inspect it.");
   fill(root, panel, idle);
-  const unmodified = (/** @type {() => void} */ action) => (/** @type {KeyboardEvent} */ event) =>
-    !event.ctrlKey && !event.metaKey && action();
+  root.addEventListener("zoom", (event) => viewer.zoomBy(/** @type {CustomEvent} */ (event).detail));
   onKeys(panel, {
     ArrowLeft: step(-1),
     ArrowRight: step(1),
     Escape: close,
-    "+": unmodified(zoom(2)),
-    "-": unmodified(zoom(1 / 2)),
-    0: unmodified(zoom(0)),
   });
 
   /** @param {[number, number] | null} pixel */

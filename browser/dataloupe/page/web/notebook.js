@@ -1,12 +1,13 @@
-import { h } from "./dom.js";
+import { h, throttled } from "./dom.js";
 
 /**
  * Make an outermost part a good guest in a notebook, or in someone's own Panel app.
  * @param {any} view The part's Bokeh view.
  * @param {HTMLElement} root
+ * @param {AbortSignal} signal
  */
-export function settleIn(view, root) {
-  followTheme(root);
+export function settleIn(view, root, signal) {
+  followTheme(root, signal);
   // Panel holds each message to a kernel back for 50 ms, longer than a whole click should take.
   for (const model of view.model.document.roots()) {
     if (model.type.endsWith("CommManager")) model.setv({ debounce: 0 }, { sync: false });
@@ -21,13 +22,18 @@ export function settleIn(view, root) {
 }
 
 /** No host says which theme it has in a common way, but light text means a dark one.
- * @param {HTMLElement} root */
-function followTheme(root) {
+ * @param {HTMLElement} root @param {AbortSignal} signal */
+function followTheme(root, signal) {
   const follow = () => {
+    for (const animation of probe.getAnimations()) animation.finish();
     const [red, green, blue] = (getComputedStyle(probe).color.match(/[\d.]+/g) ?? []).map(Number);
     root.style.colorScheme = red + green + blue > 384 ? "dark" : "light";
   };
   const probe = h(".host-ink", { ontransitionend: follow });
   root.after(probe);
   follow();
+  // JupyterLab hides everything while it switches, and what is hidden has no transitions.
+  const observer = new MutationObserver(throttled(150, follow));
+  observer.observe(document.body, { attributes: true });
+  signal.addEventListener("abort", () => observer.disconnect());
 }

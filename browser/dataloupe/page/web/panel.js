@@ -40,7 +40,7 @@ export function renderWith(mount) {
     };
     el.classList.add("part");
     mount(el, channel);
-    if (!view.parent?.container?.classList.contains("part")) settleIn(view, el);
+    if (!view.parent?.container?.classList.contains("part")) settleIn(view, el, lifetime.signal);
     channel.send("ready");
   };
 }

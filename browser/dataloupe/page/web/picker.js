@@ -106,7 +106,9 @@ function shelfRow(onclick) {
       samples.textContent = shelf.samples === null ? "" : plural(shelf.samples, "sample");
       fill(size, ...(shelf.downloadBytes ? [icon("download"), fileSize(shelf.downloadBytes)] : []));
       button.ariaCurrent = String(isCurrent);
+      const height = status.offsetHeight;
       fill(status, (shelf.job.isRunning || shelf.job.error !== null) && progressBar(shelf.job, "Opening"));
+      if (status.offsetHeight > height) status.scrollIntoView({ block: "nearest" });
     },
   };
 }

@@ -24,7 +24,7 @@ import { number, percent } from "./format.js";
 
 /** @typedef {(filters: Record<string, string>) => () => void} Showing */
 
-const MOST_NAMED = 12;
+const MOST_NAMED = 1000;
 
 /** @param {Labels} labels @param {string} split */
 export function splitName({ colours }, split) {

@@ -52,8 +52,9 @@ function tally() {
   const element = h(".tally", { role: "status" });
   return {
     element,
-    update({ count, total }) {
-      if (count === total) fill(element, plural(total, "sample"));
+    update({ count, total, measuring }) {
+      if (measuring && !count) fill(element, h("span.muted", {}, `… of ${number(total)}`));
+      else if (count === total) fill(element, plural(total, "sample"));
       else fill(element, number(count), h("span.muted", {}, ` of ${number(total)}`));
     },
   };

@@ -11,8 +11,9 @@ export class Viewer {
   #image = null;
   /** @type {{sprite: Sprite, box: number[]} | null} A sharper copy of the part in view. */
   #detail = null;
-  /** @type {[number, number] | null} */
-  #pixel = null;
+  /** @type {number[] | null} */
+  #pointer = null;
+  #reported = "";
   /** 1 fits the frame. The centre is a share of the image's width and height. */
   #zoom = 1;
   #centre = [0.5, 0.5];
@@ -45,8 +46,8 @@ export class Viewer {
     if (width !== this.#image?.width || height !== this.#image?.height) this.#zoom = 1;
     this.#image = { sprite, width, height };
     this.#detail = null;
+    this.#reported = "";
     this.#draw();
-    this.#onPoint(this.#pixel && this.#pixel[0] < width && this.#pixel[1] < height ? this.#pixel : null);
   }
 
   /** @param {Sprite} sprite @param {number[]} box */
@@ -111,8 +112,9 @@ export class Viewer {
       context.clearRect(...onCanvas(this.#detail.box));
       drawSprite(context, this.#detail.sprite, ...onCanvas(this.#detail.box));
     }
-    if (this.#pixel && scale >= 6) {
-      const [x, y] = this.#pixel;
+    const pixel = this.#point(scale, origin);
+    if (pixel && scale >= 6) {
+      const [x, y] = pixel;
       Object.assign(context, {
         globalCompositeOperation: "difference",
         strokeStyle: "#fff",
@@ -138,12 +140,16 @@ export class Viewer {
     return [...starts, ...ends];
   }
 
-  /** @param {[number, number] | null} pixel */
-  #point(pixel) {
-    if (String(pixel) === String(this.#pixel)) return;
-    this.#pixel = pixel;
-    this.#onPoint(pixel);
-    this.#draw();
+  /** Report the pixel under the pointer, which zooming changes as much as moving does.
+   * @param {number} scale @param {number[]} origin */
+  #point(scale, origin) {
+    const [x, y] = (this.#pointer ?? [-1e9, -1e9]).map((at, axis) => Math.floor((at - origin[axis]) / scale));
+    const isInside = this.#image && x >= 0 && y >= 0 && x < this.#image.width && y < this.#image.height;
+    /** @type {[number, number] | null} */
+    const pixel = isInside ? [x, y] : null;
+    if (String(pixel) !== this.#reported) this.#onPoint(pixel);
+    this.#reported = String(pixel);
+    return pixel;
   }
 
   #listen() {
@@ -152,24 +158,25 @@ export class Viewer {
       event.preventDefault();
       this.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), [event.offsetX, event.offsetY]);
     });
-    canvas.addEventListener("dblclick", (event) =>
-      this.zoomBy(this.#zoom > 1 ? 0 : 4, [event.offsetX, event.offsetY]),
-    );
+    // The viewer may have opened under the pointer, between the two clicks on a tile.
+    let firstClickAt = -Infinity;
+    canvas.addEventListener("click", ({ detail, timeStamp, offsetX, offsetY }) => {
+      if (detail === 1) firstClickAt = timeStamp;
+      else if (detail === 2 && timeStamp - firstClickAt < 1000)
+        this.zoomBy(this.#zoom > 1 ? 0 : 4, [offsetX, offsetY]);
+    });
     canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
-    canvas.addEventListener("pointerleave", () => this.#point(null));
+    canvas.addEventListener("pointerleave", () => {
+      this.#pointer = null;
+      this.#draw();
+    });
     canvas.addEventListener("pointermove", (event) => {
-      if (!this.#image) return;
-      const { scale, size, origin } = this.#placement();
+      this.#pointer = [event.offsetX, event.offsetY];
       if (canvas.hasPointerCapture(event.pointerId)) {
-        const moves = [event.movementX, event.movementY];
+        const [moves, { size }] = [[event.movementX, event.movementY], this.#placement()];
         this.#centre = this.#centre.map((centre, axis) => centre - moves[axis] / size[axis]);
-        this.#draw();
-        return;
       }
-      const [x, y] = [event.offsetX, event.offsetY].map((at, axis) =>
-        Math.floor((at - origin[axis]) / scale),
-      );
-      this.#point(x >= 0 && y >= 0 && x < this.#image.width && y < this.#image.height ? [x, y] : null);
+      this.#draw();
     });
   }
 }

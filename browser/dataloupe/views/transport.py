@@ -1,0 +1,69 @@
+"""Getting messages to the page quickly. This is where Panel's internals are relied on."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import panel as pn
+from panel.custom import JSComponent
+from panel.io.notebook import push
+from panel.models.esm import ESMEvent
+from pyviz_comms import CommManager
+
+# A kernel runs cells and comms on different threads, and one message is several frames.
+_sending = threading.RLock()
+_thread = threading.local()
+
+
+@contextmanager
+def one_patch() -> Iterator[None]:
+    """Send together all that is delivered meanwhile, so that it lands in one frame."""
+    unpushed = _thread.unpushed = dict[Any, Any]()
+    try:
+        # Outside a server, Panel would keep what it held for a connection that never comes.
+        is_served = pn.state.curdoc and pn.state.curdoc.session_context
+        with pn.io.hold(policy="collect") if is_served else nullcontext():
+            yield
+    finally:
+        _thread.unpushed = None
+        with _sending:
+            for document, comm in unpushed.items():
+                push(document, comm)
+
+
+def deliver(component: JSComponent, data: object) -> None:
+    """Send data to every place where a component is shown."""
+    unpushed = getattr(_thread, "unpushed", None)
+    models = {ref: model for ref, (model, _) in component._models.copy().items() if model.document}
+    with _sending:
+        if all(model.document.session_context for model in models.values()):
+            component._send_msg(data)
+            return
+        # In a notebook, Panel would push each message by itself, and send a widget's to a
+        # document that is not the widget's.
+        for ref, model in models.items():
+            model.document.callbacks.send_event(ESMEvent(model=model, data=data))
+            if comm := pn.state._views[ref][3] if ref in pn.state._views else None:
+                if unpushed is None:
+                    push(model.document, comm)
+                else:
+                    unpushed[model.document] = comm
+
+
+def send_without_delay() -> None:
+    """Turn off Nagle's algorithm, which holds the end of each reply back for 40 ms.
+
+    `panel serve` has no setting for this before Panel 1.12, and leaves it on by default.
+    """
+    context = pn.state.curdoc and pn.state.curdoc.session_context
+    for connection in getattr(getattr(context, "session", None), "_subscribed_connections", ()):
+        if getattr(connection._socket, "ws_connection", None):
+            connection._socket.set_nodelay(True)
+
+
+def release_comms(component: JSComponent, root: Any) -> None:
+    """Panel closes a cleared output's comms but leaves them registered, holding the component."""
+    for comm in component._comms.get(root and root.ref["id"], ()):
+        comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
+        CommManager._comms.pop(comm.id, None)
