@@ -1,49 +1,60 @@
-"""Time dataloupe on the given sources, and print a Markdown table."""
+"""Time dataloupe on the given sources, and print Markdown tables of the medians."""
 
 import argparse
 import os
 import platform
 import shutil
+import statistics
 from importlib.metadata import version
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.app import measure_app
+from benchmarks.gallery import measure_gallery
+from benchmarks.notebook import measure_notebook
+from benchmarks.page import Figures
+from benchmarks.python import measure_python
 
-AIMS = {
-    "First start to pictures (s)": "2.3",
-    "Label click to repainted grid (ms)": "33",
-    "Jump to the end (ms)": "33",
-    "Open a sample (ms)": "30",
-    "Pictures on screen": "200",
-    "Server memory (MB)": "300",
+INTERFACES = {
+    "app": measure_app,
+    "notebook": measure_notebook,
+    "gallery": measure_gallery,
+    "python": measure_python,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="a local file, folder or archive"
-    )
-    parser.add_argument("--runs", type=int, default=3, help="starts to take the median of")
+    parser.add_argument("sources", nargs="+", type=Path, help="local files, folders or archives")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", choices=INTERFACES, action="append")
     parsed = parser.parse_args()
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        columns = {
-            Path(source).name: measure_app(chromium, source, parsed.runs)
-            for source in parsed.sources
-        }
         print(
             f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-            f"Panel {version('panel')}, Chromium {chromium.version}, {parsed.runs} runs\n"
+            f"Panel {version('panel')}, Chromium {chromium.version}, {parsed.runs} runs"
         )
-    print(f"| Step | {' | '.join(columns)} | Aim |\n|---|{'--:|' * (len(columns) + 1)}")
-    for step in next(iter(columns.values())):
-        cells = [
-            f"{figures[step]:.{2 if step.endswith('(s)') else 0}f}" for figures in columns.values()
-        ]
-        print(f"| {step} | {' | '.join(cells)} | {AIMS.get(step, '')} |")
+        for name in parsed.only or INTERFACES:
+            runs = {
+                source.name: [
+                    INTERFACES[name](chromium, str(source.resolve())) for _ in range(parsed.runs)
+                ]
+                for source in parsed.sources
+            }
+            _print_table(name.capitalize(), runs)
+
+
+def _print_table(title: str, runs: dict[str, list[Figures]]) -> None:
+    print(f"\n| {title} | {' | '.join(runs)} |\n|---|{'--:|' * len(runs)}")
+    for step in next(iter(runs.values()))[0]:
+        digits = 2 if step.endswith("(s)") else 0
+        columns = ([value for run in each for value in run[step]] for each in runs.values())
+        cells = (
+            f"{statistics.median(values):,.{digits}f}" if values else "–" for values in columns
+        )
+        print(f"| {step} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """The browser and its parts as Panel objects, for notebooks and for people's own layouts."""
 
-import weakref
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import panel as pn
 import param
 from panel.viewable import Viewable, Viewer
 
-from dataloupe import notebook
 from dataloupe.index import Index
+from dataloupe.notebook import output
+from dataloupe.notebook.cells import prepare_cell
 from dataloupe.query import Query
 from dataloupe.server.launch import open_privately
 from dataloupe.server.listener import Server
@@ -43,31 +44,32 @@ class View(Viewer):
     selected = param.ClassSelector(class_=Dataset, constant=True, doc="The selected samples.")
 
     _default_height = 560
+    _state: BrowserState
+    _peers: "WeakSet[View]"
 
     def __init__(
         self, source: "View | Loadable", *, height: int | None = None, **options: Any
     ) -> None:
         super().__init__()
-        if isinstance(source, View) and options:
+        if not isinstance(source, View):
+            self._state = BrowserState(Index(load(source, **options)))
+            # Held weakly, so that a state that lives on does not keep every view that shared it.
+            self._peers = WeakSet()
+            names = ["query", "is_measured", "selection"]
+            self._state.param.watch(partial(_tell, self._peers), names, precedence=1)
+        elif options:
             raise DatasetError(
-                f"A view's dataset is already loaded; leave out {', '.join(options)}."
+                f"A view's dataset is loaded already; leave out {', '.join(options)}."
             )
-        self._state: BrowserState = (
-            source._state
-            if isinstance(source, View)
-            else BrowserState(Index(load(source, **options)))
-        )
+        else:
+            self._state, self._peers = source._state, source._peers
+        self._peers.add(self)
         self._size: dict[str, Any] = {
             "height": height or self._default_height,
             "sizing_mode": "stretch_width",
         }
         self._follow()
         self.param.watch(self._apply_query, "query")
-        # Weakly, so that a state that lives on does not keep every view that once shared it.
-        follow = partial(_call_if_alive, weakref.WeakMethod(self._follow))
-        names = ["query", "is_measured", "selection"]
-        watcher = self._state.param.watch(follow, names, precedence=1)
-        weakref.finalize(self, self._state.param.unwatch, watcher)
 
     @property
     def dataset(self) -> Dataset:
@@ -99,15 +101,15 @@ class View(Viewer):
         return server
 
     def __panel__(self) -> Viewable:
-        notebook.send_libraries()
+        prepare_cell()
         return self._build()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} of {self.filtered!r}"
 
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> notebook.Bundle:
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> output.Bundle:
         assert self.filtered is not None
-        return notebook.output(self.__panel__(), self.filtered._repr_html_(), repr(self))
+        return output.bundle(self.__panel__(), self.filtered._repr_html_(), repr(self))
 
     def _build(self) -> Viewable:
         raise NotImplementedError
@@ -204,6 +206,6 @@ def browse(source: View | Loadable, *, height: int | None = None, **options: Any
     return Browser(source, height=height, **options)
 
 
-def _call_if_alive(method: "weakref.WeakMethod[Any]", *events: object) -> None:
-    if alive := method():
-        alive(*events)
+def _tell(peers: WeakSet[View], *events: param.parameterized.Event) -> None:
+    for view in list(peers):
+        view._follow(*events)

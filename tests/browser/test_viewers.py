@@ -51,7 +51,7 @@ def test_show_serves_on_loopback_behind_a_token(pets):
         http.trust_env = False
         assert server.url.startswith("http://127.0.0.1:")
         assert http.get(server.url.partition("?")[0]).status_code == 403
-        assert "pets · dataloupe" in http.get(server.url).text
+        assert "<title>pets" in http.get(server.url).text
     server.stop()
 
 

@@ -22,15 +22,18 @@ def visit(chromium):
     """Open a URL as a new visitor. Any page error or outside request fails the test."""
     contexts, faults = [], []
 
-    def check_local(request):
-        if not request.url.startswith(LOCAL):
-            faults.append(f"outside request: {request.url}")
-
-    def visit(url, *, width=1440, height=900, **options):
+    def visit(url, *, width=1440, height=900, refused=None, **options):
         context = chromium.new_context(viewport={"width": width, "height": height}, **options)
         context.set_default_timeout(20_000)
         contexts.append(context)
         page = context.new_page()
+        if refused:
+            page.route(f"{refused}**", lambda route: route.abort())
+
+        def check_local(request):
+            if not request.url.startswith((*LOCAL, refused or LOCAL[0])):
+                faults.append(f"outside request: {request.url}")
+
         page.on("pageerror", lambda error: faults.append(f"page error: {error.stack or error}"))
         page.on("request", check_local)
         page.on("websocket", check_local)

@@ -76,7 +76,8 @@ def test_scrollbar_reaches_the_last_of_two_million(visit, tmp_path):
 
 def test_held_arrow_loses_no_step_on_a_slow_link(screen):
     slow = """() => { const send = WebSocket.prototype.send;
-        WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 80); }; }"""
+        WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 80) }
+    }"""
     screen.click_tile(0)
     screen.expect_open("train_000000")
     screen.page.evaluate(slow)

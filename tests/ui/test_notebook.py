@@ -22,9 +22,9 @@ def notebook(visit, lab, swatches):
     """Open a notebook whose first cell has loaded `ds` and has been run."""
     pages = []
 
-    def open_notebook(*cells, route=""):
+    def open_notebook(*cells, route="", **options):
         first = f"{route}\nimport dataloupe as dl\nds = dl.load({str(swatches)!r})"
-        pages.append(visit(lab.notebook(first, *cells), height=1100).page)
+        pages.append(visit(lab.notebook(first, *cells), height=1100, **options).page)
         run_cell(pages[-1], 0)
         return pages[-1]
 
@@ -91,6 +91,8 @@ def test_parts_share_a_state_in_a_layout_of_ones_own(notebook, route):
         "import panel as pn\ngrid = dl.Grid(ds, height=400)\n"
         "pn.Row(dl.Histograms(grid), grid, dl.Inspector(grid), sizing_mode='stretch_width')",
         route=route,
+        # In a widget, Panel's own layouts ask its CDN for style sheets, and must work without them.
+        refused="https://cdn.holoviz.org/" if route else None,
     )
     screen = Screen(page, run_cell(page, 1)).showing(5000)
     screen.bar("frog").click()

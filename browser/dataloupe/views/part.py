@@ -80,10 +80,6 @@ class Part(JSComponent):
         # A bundle is run as it is; anything else is first put through a TypeScript compiler.
         return super()._get_properties(doc) | {"bundle": f"dataloupe-{hash(self._esm)}"}
 
-    def _cleanup(self, root: Any = None) -> None:
-        transport.release_comms(self, root)
-        super()._cleanup(root)
-
 
 class StatePart(Part):
     """A part that, while it is on a page, is refreshed when its `_watched` parameters change."""

@@ -9,7 +9,6 @@ import panel as pn
 from panel.custom import JSComponent
 from panel.io.notebook import push
 from panel.models.esm import ESMEvent
-from pyviz_comms import CommManager
 
 # A kernel runs cells and comms on different threads, and one message is several frames.
 _sending = threading.RLock()
@@ -60,10 +59,3 @@ def send_without_delay() -> None:
     for connection in getattr(getattr(context, "session", None), "_subscribed_connections", ()):
         if getattr(connection._socket, "ws_connection", None):
             connection._socket.set_nodelay(True)
-
-
-def release_comms(component: JSComponent, root: Any) -> None:
-    """Panel closes a cleared output's comms but leaves them registered, holding the component."""
-    for comm in component._comms.get(root and root.ref["id"], ()):
-        comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
-        CommManager._comms.pop(comm.id, None)
