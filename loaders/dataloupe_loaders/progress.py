@@ -1,9 +1,11 @@
 """Progress of long work: a bar in the terminal, or whatever the caller listens with."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -38,5 +40,10 @@ def reporting(task: str, total: int, unit: str = "B") -> Iterator[Callable[[int]
 
     from tqdm import tqdm
 
-    with tqdm(desc=task, total=total, unit=unit, unit_scale=True, delay=0.7, leave=False) as bar:
+    # A log or a notebook keeps every update, where a terminal overwrites them.
+    timing: dict[str, Any] = {
+        "delay": 0.7,
+        "mininterval": 0.1 if sys.stderr and sys.stderr.isatty() else 2,
+    }
+    with tqdm(desc=task, total=total, unit=unit, unit_scale=True, leave=False, **timing) as bar:
         yield lambda done: bar.update(done - bar.n)

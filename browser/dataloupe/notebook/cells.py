@@ -1,8 +1,9 @@
 """Gives a cell the libraries that its views need, and frees those views when it runs again."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import panel as pn
 from panel.viewable import Viewable
@@ -21,11 +22,30 @@ def prepare_cell() -> None:
         _cells().send_libraries()
 
 
+class _Output(NamedTuple):
+    cell: str | None
+    ref: str
+    root: Any
+    comms: Sequence[Any]
+
+    def release(self) -> None:
+        if view := pn.state._views.pop(self.ref, None):
+            view[0]._cleanup(self.root)
+        pn.state._handles.pop(self.ref, None)
+        # Panel closes comms but leaves them registered, where they hold on to the view.
+        for comm in self.comms:
+            comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
+            CommManager._comms.pop(comm.id, None)
+        for listener in list(self.root.document.callbacks._change_callbacks):
+            if hasattr(listener, "render_bundle"):
+                # jupyter_bokeh's own close raises when garbage collection then calls it again.
+                super(type(listener), listener).close()
+
+
 class _Cells:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._views: dict[str, set[str]] = {}
-        """Panel's references to the views in each cell's output."""
+        self._outputs: list[_Output] = []
         self._before = set(pn.state._views)
         self._libraries_in: tuple[str | None, str | None] | None = None
         """The page and cell whose output has the libraries."""
@@ -54,20 +74,20 @@ class _Cells:
         if self._libraries_in and self._libraries_in[1] == info.cell_id:
             self._libraries_in = None
         # Front ends do not reliably say that an output is gone, but running its cell again does.
-        for ref in self._views.pop(info.cell_id, ()):
-            _release(ref)
+        for output in list(self._outputs):
+            if output.ref not in pn.state._views or (info.cell_id and output.cell == info.cell_id):
+                self._outputs.remove(output)
+                output.release()
         self._before = set(pn.state._views)
 
     def _end(self, result: Any) -> None:
-        new = {ref: view for ref, view in pn.state._views.copy().items() if ref not in self._before}
-        # A view that `show` serves belongs to its visitor, not to the cell.
-        ours = {
-            ref
-            for ref, (shown, _, document, _) in new.items()
-            if not document.session_context and isinstance(shown, Viewable) and shown.select(Part)
-        }
-        if ours and result and result.info.cell_id:
-            self._views[result.info.cell_id] = ours
+        for ref, (shown, root, document, _) in pn.state._views.copy().items():
+            # A view that `show` serves belongs to its visitor, not to the cell.
+            is_new = result and ref not in self._before and not document.session_context
+            if is_new and isinstance(shown, Viewable) and shown.select(Part):
+                self._outputs.append(
+                    _Output(result.info.cell_id, ref, root, shown._comms.get(ref, ()))
+                )
 
 
 @cache
@@ -85,20 +105,3 @@ def _adjusted(data: dict[str, Any]) -> dict[str, Any]:
         # Behind a path prefix, Panel 1.12 wrongly warns of an endpoint that we never use.
         return data | {"text/html": _ENDPOINT_ALERT.sub("", data["text/html"])}
     return data
-
-
-def _release(ref: str) -> None:
-    if ref not in pn.state._views:
-        return
-    shown, root, *_ = pn.state._views.pop(ref)
-    pn.state._handles.pop(ref, None)
-    listeners = list(root.document.callbacks._change_callbacks) if root.document else []
-    # Panel closes the comms but leaves them registered, where they hold on to the view.
-    for comm in shown._comms.get(ref, ()):
-        comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
-        CommManager._comms.pop(comm.id, None)
-    shown._cleanup(root)
-    for widget in listeners:
-        if hasattr(widget, "render_bundle"):
-            # jupyter_bokeh's own close raises when garbage collection then calls it again.
-            super(type(widget), widget).close()

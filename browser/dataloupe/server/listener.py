@@ -87,6 +87,7 @@ class Server:
         for session in server.get_sessions():
             for connection in list(session._subscribed_connections):
                 connection._socket.close()
+        await asyncio.sleep(0.1)  # replies on their way out would otherwise end in tracebacks
 
     def _allow_own_origin(self, request: HTTPServerRequest) -> None:
         """Let a page open its socket at the address that served it, such as an SSH tunnel's."""
@@ -97,6 +98,7 @@ class Server:
 
 def _listen(page: Callable[[], Viewable], host: str, port: int | None) -> Any:
     logging.getLogger("tornado.access").setLevel(logging.ERROR)  # it would log mistyped tokens
+    logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)  # and each closed tab
     failure = None
     for attempt in (USUAL_PORT, 0) if port is None else (port,):
         try:
