@@ -82,7 +82,7 @@ def test_two_browsers_are_independent_and_a_rerun_leaks_nothing(notebook, route)
         first.showing(5000)
     second.root.get_by_label("Search by id or text").fill("all_00002")
     second.showing(10)
-    servers.wait_until(lambda: printed(page, 3).inner_text().strip() == "2", 20)
+    expect(printed(page, 3)).to_have_text("2")
 
 
 @ROUTES

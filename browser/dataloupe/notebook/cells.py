@@ -1,6 +1,7 @@
 """Gives a cell the libraries that its views need, and frees those views when it runs again."""
 
 import re
+import sys
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -32,6 +33,8 @@ class _Output(NamedTuple):
         if view := pn.state._views.pop(self.ref, None):
             view[0]._cleanup(self.root)
         pn.state._handles.pop(self.ref, None)
+        if location := pn.state._location:  # Panel puts it in a notebook's first view
+            location._models.pop(self.ref, None)
         # Panel closes comms but leaves them registered, where they hold on to the view.
         for comm in self.comms:
             comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
@@ -39,7 +42,7 @@ class _Output(NamedTuple):
         for listener in list(self.root.document.callbacks._change_callbacks):
             if hasattr(listener, "render_bundle"):
                 # jupyter_bokeh's own close raises when garbage collection then calls it again.
-                super(type(listener), listener).close()
+                sys.modules["ipywidgets"].Widget.close(listener)
 
 
 class _Cells:
