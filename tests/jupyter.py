@@ -45,7 +45,7 @@ def jupyter_lab():
         places = {
             f"JUPYTER_{kind.upper()}_DIR": str(folder / f".{kind}") for kind in ("config", "data")
         }
-        with servers.process(words, "is running at", cwd=folder, checks_log=False, **places):
+        with servers.process(words, "is running at", cwd=folder, **places):
             yield Lab(folder, port)
 
 

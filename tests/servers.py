@@ -40,8 +40,8 @@ def wait_until(condition, timeout_s=60):
 
 
 @contextmanager
-def process(arguments, announcement, *, cwd=None, checks_log=True, **environment):
-    """Run Python until its output matches, and fail if it ever logs a traceback."""
+def process(arguments, announcement, *, cwd=None, **environment):
+    """Run Python until its output matches, and fail if it logs a traceback through our code."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log"
         # The mirror is a closed port, so that no test can reach a real host.
@@ -64,7 +64,7 @@ def process(arguments, announcement, *, cwd=None, checks_log=True, **environment
         finally:
             child.terminate()
             child.wait(20)
-        assert not checks_log or "Traceback" not in log.read_text(), log.read_text()
+        assert not re.search(r'File ".*/dataloupe(_loaders)?/', log.read_text()), log.read_text()
 
 
 @contextmanager

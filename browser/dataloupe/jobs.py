@@ -56,4 +56,4 @@ class Job(Generic[T]):
         except Exception as error:
             if "cannot schedule new futures" not in str(error):  # as pools say once Python exits
                 logging.getLogger(__name__).exception("A background task failed")
-            self.error = "Something went wrong in dataloupe. The server's log has the details."
+            self.error = "Something went wrong in dataloupe. Its log has the details."

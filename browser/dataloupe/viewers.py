@@ -79,8 +79,10 @@ class View(Viewer):
         """Show the samples with these values, in place of the current filters. None shows all."""
         self.query = self.query.unfiltered().where(filters, **by_name)
 
-    def select(self, samples: Selector) -> None:
-        """Select samples of `dataset` by position, id or mask."""
+    def select(self, samples: Selector | Dataset) -> None:
+        """Select samples of `dataset`: a subset of it, or by position, id or mask."""
+        if isinstance(samples, Dataset):
+            samples = samples.table["id"]
         self._state.selection = np.unique(self.dataset.positions(samples))
 
     def inspect(self, sample: int | str | None) -> None:
@@ -102,20 +104,31 @@ class View(Viewer):
 
     def __panel__(self) -> Viewable:
         prepare_cell()
-        return self._build()
+        view = self._build()
+        output.give_still(view, self._still)
+        return view
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} of {self.filtered!r}"
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> output.Bundle:
-        assert self.filtered is not None
-        return output.bundle(self.__panel__(), self.filtered._repr_html_(), repr(self))
+        prepare_cell()
+        return output.bundle(self._build(), self._still(), repr(self))
+
+    def _still(self) -> str:
+        return self.dataset[self._state.result.rows]._repr_html_()
 
     def _build(self) -> Viewable:
         raise NotImplementedError
 
+    def _column(self, width: int) -> dict[str, Any]:
+        """A fixed width leaves the rest of a row to the grid."""
+        return self._size | {"width": width, "sizing_mode": "fixed"}
+
     def _own_page(self) -> Viewable:
-        return self._build()
+        view = self._build()
+        view.param.update(height=None, sizing_mode="stretch_both", width=None)
+        return view
 
     def _follow(self, *events: param.parameterized.Event) -> None:
         state, names = self._state, {event.name for event in events}
@@ -168,7 +181,7 @@ class Histograms(View):
     """The count bars of splits and labels, which filter on click."""
 
     def _build(self) -> Viewable:
-        return histograms.Histograms(self._state, max_width=280, **self._size)
+        return histograms.Histograms(self._state, **self._column(230))
 
 
 class SplitStats(View):
@@ -189,7 +202,7 @@ class Inspector(View):
             self.inspect(0)
 
     def _build(self) -> Viewable:
-        return inspector.Inspector(self._state, max_width=400, **self._size)
+        return inspector.Inspector(self._state, **self._column(320))
 
 
 def browse(source: View | Loadable, *, height: int | None = None, **options: Any) -> Browser:

@@ -109,6 +109,13 @@ class Dataset:
             raise DatasetError(f"No split {unknown[0]!r}. The splits are {', '.join(self.splits)}.")
         return self[self._table["split"].isin(wanted)]
 
+    def without_empty_classes(self) -> Self:
+        """Return these samples with only the classes that they use, which renumbers the rest."""
+        narrowed = self[:]
+        for name in narrowed._table.select_dtypes("category"):
+            narrowed._table[name] = narrowed._table[name].cat.remove_unused_categories()
+        return narrowed
+
     @overload
     def __getitem__(self, key: int | np.integer[Any] | str) -> Sample: ...  # type: ignore[overload-overlap]
     @overload

@@ -123,3 +123,24 @@ def test_failed_write_leaves_the_old_file_whole(pets, tmp_path, monkeypatch):
     with pytest.raises(dl.DatasetError, match="No space left"):
         dl.export(pets, old)
     assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+def test_sorting_with_a_count_takes_the_first_ones(digits, tmp_path):
+    main(
+        [
+            "export",
+            str(tmp_path / "digits"),
+            str(tmp_path / "a.csv"),
+            "--sort=brightness",
+            "--count=3",
+        ]
+    )
+    darkest = np.argsort(digits.arrays(only="images").mean(axis=(1, 2)))[:3]
+    assert pd.read_csv(tmp_path / "a.csv")["id"].tolist() == digits[darkest].table["id"].tolist()
+
+
+def test_real_flowers_take_their_credits_along(real_data, tmp_path):
+    flowers = dl.load(real_data / "flower_photos.tgz")
+    assert flowers.table["photographer"].notna().all()
+    credit = flowers.table["photographer"][0].encode()
+    assert credit in everything_in(dl.export(flowers[:1], tmp_path / "one.html"))

@@ -133,3 +133,9 @@ def test_export_button_saves_the_selection_as_rows(screen):
         "train_000003",
     ]
     expect(screen.page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_gallery_of_a_subset_says_so_and_lists_only_its_classes(gallery, swatches):
+    screen = gallery(dl.load(swatches)[3::10]).showing(500)
+    expect(screen.page.get_by_text("a subset of 5,000")).to_be_visible()
+    expect(screen.page.locator("[data-facet=label] .bar")).to_have_text(["cat500"])

@@ -66,10 +66,11 @@ def test_scroll_filter_select_and_read_the_selection(notebook, route):
 @ROUTES
 def test_two_browsers_are_independent_and_a_rerun_leaks_nothing(notebook, route):
     page = notebook(
-        "display(dl.browse(ds, height=300))",
+        "dl.browse(ds, height=300)",
         "display(dl.browse('captcha', count=30, height=300))",
+        # Its value pushes earlier ones out of IPython's last three.
         "import gc; gc.collect(); from dataloupe.index import Index\n"
-        "print(sum(type(each) is Index for each in gc.get_objects()))",
+        "sum(type(each) is Index for each in gc.get_objects())",
         route=route,
     )
     first = Screen(page, run_cell(page, 1)).showing(5000)
@@ -82,7 +83,7 @@ def test_two_browsers_are_independent_and_a_rerun_leaks_nothing(notebook, route)
         first.showing(5000)
     second.root.get_by_label("Search by id or text").fill("all_00002")
     second.showing(10)
-    expect(printed(page, 3)).to_have_text("2")
+    servers.wait_until(lambda: printed(page, 3).inner_text().strip() == "2", 20)
 
 
 @ROUTES
@@ -129,16 +130,17 @@ def test_it_follows_the_theme_and_leaves_the_notebook_its_keys_and_looks(noteboo
 
 
 def test_saved_notebook_shows_pictures_without_its_kernel(notebook):
-    page = notebook("ds", "dl.browse(ds)")
+    page = notebook("ds", "dl.browse(ds)", "import panel as pn; pn.Row(dl.Grid(ds))")
     run_cell(page, 1)
+    Screen(page, run_cell(page, 3)).showing(5000)
     Screen(page, run_cell(page, 2)).showing(5000)
     page.evaluate("jupyterapp.shell.currentWidget.context.save()")
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.reload()
-    for cell in (page.locator(".jp-CodeCell").nth(number) for number in (1, 2)):
+    for cell in (page.locator(".jp-CodeCell").nth(number) for number in (1, 2, 3)):
         expect(cell.get_by_text("CIFAR-10: 5,000 samples")).to_be_visible()
         expect(cell.get_by_alt_text("test_000999")).to_be_visible()
-    expect(page.get_by_text("This is a still picture")).to_be_visible()
+    expect(page.get_by_text("This is a still picture")).to_have_count(2)
 
 
 def test_vs_code_without_the_extra_is_told_what_to_install(notebook):
@@ -148,3 +150,15 @@ def test_vs_code_without_the_extra_is_told_what_to_install(notebook):
     output = printed(page, 1)
     expect(output).to_contain_text("%pip install jupyter_bokeh")
     expect(output.get_by_alt_text("train_000000")).to_be_visible()
+
+
+def test_reloaded_page_comes_back_to_life_and_can_be_rerun(notebook):
+    page = notebook("dl.browse(ds)")
+    screen = Screen(page, run_cell(page, 1)).showing(5000)
+    screen.bar("cat").click()
+    screen.showing(500).page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    page.reload()
+    screen.showing(500)
+    run_cell(page, 1)
+    screen.showing(5000)
+    expect(page.get_by_text("Traceback")).to_have_count(0)

@@ -84,3 +84,5 @@ def test_stopped_server_is_noticed(visit, swatches):
         screen = visit(running.url()).showing(5000)
     assert running.process.returncode == 0
     expect(screen.page.get_by_text("The connection to the server is lost")).to_be_visible()
+    screen.page.keyboard.press("End")
+    expect(screen.page.get_by_text("Waiting for Python")).to_be_visible()

@@ -10,9 +10,11 @@ from dataloupe_loaders.errors import DatasetError
 
 def run(words: list[str]) -> None:
     parsed = _parser().parse_args(words)
+    if parsed.descending and not parsed.sort:
+        raise DatasetError("--descending needs --sort COLUMN.")
     [recipe] = recipes([parsed.source], parsed)
 
-    from dataloupe.exporting import write
+    from dataloupe.exporting import SHEET_COUNT, write
     from dataloupe.index import Index
     from dataloupe_loaders.loading import load
 
@@ -20,13 +22,19 @@ def run(words: list[str]) -> None:
     rows = Index(dataset).select_now(_query(parsed)).rows
     if not len(rows):
         raise DatasetError("No samples match those filters.")
+    total = len(rows)
+    is_sheet = parsed.out.lower().endswith(".png")
+    if parsed.sort and not parsed.everything:
+        # Whoever sorts and limits wants the first ones, not a random sample.
+        rows = rows[: parsed.count or (SHEET_COUNT if is_sheet else total)]
     limits = {name: getattr(parsed, name) for name in ("everything", "max_mb", "count", "font")}
     path = Path(parsed.out).expanduser()
     count = write(dataset[rows], path, **limits)
     size_mb = path.stat().st_size / 1e6
-    print(f"Wrote {count:,} of {len(rows):,} samples to {path} ({size_mb:.2f} MB).")
+    print(f"Wrote {count:,} of {total:,} samples to {path} ({size_mb:.2f} MB).")
     if count < len(rows):
-        print("They are spread evenly across splits and labels. --everything exports them all.")
+        more = "--count sets how many." if is_sheet else "--everything exports them all."
+        print(f"They are spread evenly across splits and labels. {more}")
 
 
 def _query(parsed: argparse.Namespace) -> Query:

@@ -17,7 +17,15 @@ SHEET_COUNT = 100
 _SUFFIXES = (".html", ".png", ".csv", ".parquet")
 
 
-def export(source: Loadable, path: str | os.PathLike[str], **options: Any) -> Path:
+def export(
+    source: Loadable,
+    path: str | os.PathLike[str],
+    *,
+    everything: bool = False,
+    max_mb: float | None = None,
+    count: int | None = None,
+    font: str | os.PathLike[str] | None = None,
+) -> Path:
     """Write a dataset to one file, of the kind that its extension names, and return its path.
 
     ``.html`` is a gallery that opens with no Python and no network, ``.png`` a contact sheet,
@@ -26,13 +34,13 @@ def export(source: Loadable, path: str | os.PathLike[str], **options: Any) -> Pa
 
     Parameters
     ----------
-    everything : bool
+    everything
         Never sample.
-    max_mb : float
+    max_mb
         The size that a gallery stays under, 25 by default.
-    count : int
+    count
         The most samples to include. A contact sheet takes 100 by default.
-    font : path
+    font
         A TrueType font for a contact sheet's captions, in scripts that the built-in one lacks.
 
     Examples
@@ -43,7 +51,7 @@ def export(source: Loadable, path: str | os.PathLike[str], **options: Any) -> Pa
     'captchas.png'
     """
     target = Path(path).expanduser()
-    write(load(source), target, **options)
+    write(load(source), target, everything=everything, max_mb=max_mb, count=count, font=font)
     return target
 
 
@@ -77,6 +85,6 @@ def render(
     if suffix == ".png":
         count = len(dataset) if everything else min(count or SHEET_COUNT, len(dataset))
         return contact_sheet(dataset, count, font), count
-    if count or max_mb:
+    if max_mb or (count or len(dataset)) < len(dataset):
         raise DatasetError("A table has every row. Export a subset to get fewer.")
     return (tables.as_csv if suffix == ".csv" else tables.as_parquet)(dataset), len(dataset)

@@ -42,3 +42,7 @@ def public_recipe(dataset: Dataset) -> Recipe | None:
 def share_of(count: int, dataset: Dataset) -> str:
     total = len(dataset)
     return f"{count:,} of {total:,}" if count < total else f"{total:,}"
+
+
+def is_subset(dataset: Dataset) -> bool:
+    return len(dataset) < len(dataset.image_source)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Template
 
-from dataloupe.exporting.credits import public_ids, public_recipe, public_title, share_of
+from dataloupe.exporting.credits import is_subset, public_ids, public_recipe, public_title, share_of
 from dataloupe.exporting.gallery_pictures import BLOCK_ROWS, Pictures, packed
 from dataloupe.exporting.sampling import fair_order
 from dataloupe.facets import facets_of
@@ -27,6 +27,9 @@ _ROW_BYTES = 24
 
 def gallery(dataset: Dataset, count: int, max_bytes: int | None) -> tuple[bytes, int]:
     """Return a page with as many of count samples as fit in max_bytes, and how many that is."""
+    if is_subset(dataset):
+        # To its readers, the classes that a filter left out would look like faults.
+        dataset = dataset.without_empty_classes()
     order = fair_order(dataset)[:count]
     room_bytes = max_bytes and max_bytes - _PAGE_BYTES
     pictures = Pictures(dataset, order, room_bytes)
@@ -70,7 +73,7 @@ def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[st
     about["facts"]["Samples"] = share
     return {
         "about": about,
-        "subtitle": f"{share} samples, spread evenly" if len(included) < len(dataset) else "",
+        "subtitle": _subtitle(included, dataset),
         "scope": _scope(len(included), len(dataset)),
         "loading": recipe.as_python() if recipe else "ds",
         "blockRows": BLOCK_ROWS,
@@ -88,6 +91,12 @@ def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[st
         "means": base64.b64encode(means).decode(),
         "pixelCharts": messages.charts(included, stats),
     }
+
+
+def _subtitle(included: Dataset, dataset: Dataset) -> str:
+    spread = f"{share_of(len(included), dataset)} samples, spread evenly"
+    subset = f"a subset of {len(dataset.image_source):,} samples"
+    return "; ".join([spread] * (len(included) < len(dataset)) + [subset] * is_subset(dataset))
 
 
 def _scope(included: int, total: int) -> str:

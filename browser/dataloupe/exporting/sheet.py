@@ -28,8 +28,9 @@ def contact_sheet(dataset: Dataset, count: int, font: str | os.PathLike[str] | N
             f"A contact sheet holds up to {MOST_PICTURES:,} pictures, not {len(rows):,}. "
             "Export fewer, or a gallery."
         )
-    if len(rows) < len(dataset) and dataset.classes:
-        # A random sample has no order worth keeping, and reads best class by class.
+    is_as_stored = (np.diff(dataset.source_rows(rows)) > 0).all()
+    if len(rows) < len(dataset) and dataset.classes and is_as_stored:
+        # A random sample that nobody has sorted reads best class by class.
         rows = rows[np.argsort(dataset.arrays(only="labels")[rows], kind="stable")]
     shown = dataset[rows]
     captions = shown.table["label"].astype("str").fillna(public_ids(shown)).tolist()
@@ -39,6 +40,8 @@ def contact_sheet(dataset: Dataset, count: int, font: str | os.PathLike[str] | N
     bottom = _GAP_PX + math.ceil(len(rows) / columns) * pitch_y
 
     credit = f"{public_title(dataset)}: {share_of(len(rows), dataset)} samples"
+    if (licence := dataset.about.credit.licence.partition(";")[0]).startswith(("CC", "MIT")):
+        credit += f" ({licence})"
     sheet_width = max(columns * pitch_x, math.ceil(face.getlength(credit)) + _GAP_PX) + _GAP_PX
     sheet = Image.new("RGB", (sheet_width, bottom + _LINE_PX + _GAP_PX), "white")
     pen = ImageDraw.Draw(sheet)

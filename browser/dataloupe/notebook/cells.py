@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import panel as pn
-from panel.viewable import Viewable
+from panel.viewable import Viewable, Viewer
 from pyviz_comms import CommManager
 
 from dataloupe.notebook.kernel import kernel_shell, lacks_widgets
@@ -28,18 +28,27 @@ class _Output(NamedTuple):
     ref: str
     root: Any
     comms: Sequence[Any]
+    listeners: Sequence[Any]
+    """Those of its document, among which is its widget if it has one."""
+    history_number: int | None
+    """Where IPython's `Out` holds the view, if it was the cell's value."""
 
     def release(self) -> None:
         if view := pn.state._views.pop(self.ref, None):
             view[0]._cleanup(self.root)
         pn.state._handles.pop(self.ref, None)
-        if location := pn.state._location:  # Panel puts it in a notebook's first view
-            location._models.pop(self.ref, None)
+        names = kernel_shell().user_ns
+        for holder in (names, kernel_shell().user_ns_hidden):
+            holder.pop(f"_{self.history_number}", None)
+        names["_oh"].pop(self.history_number, None)
+        # Panel's location and timers can outlive the view with its models, which point back at it.
+        for model in self.root.references():
+            model._callbacks = {}
         # Panel closes comms but leaves them registered, where they hold on to the view.
         for comm in self.comms:
             comm._on_msg = comm._on_error = comm._on_stdout = comm._on_open = None
             CommManager._comms.pop(comm.id, None)
-        for listener in list(self.root.document.callbacks._change_callbacks):
+        for listener in self.listeners:
             if hasattr(listener, "render_bundle"):
                 # jupyter_bokeh's own close raises when garbage collection then calls it again.
                 sys.modules["ipywidgets"].Widget.close(listener)
@@ -88,8 +97,12 @@ class _Cells:
             # A view that `show` serves belongs to its visitor, not to the cell.
             is_new = result and ref not in self._before and not document.session_context
             if is_new and isinstance(shown, Viewable) and shown.select(Part):
+                listeners = list((root.document or document).callbacks._change_callbacks)
+                is_value = isinstance(result.result, Viewable | Viewer)
+                number = result.execution_count if is_value else None
+                comms = shown._comms.get(ref, ())
                 self._outputs.append(
-                    _Output(result.info.cell_id, ref, root, shown._comms.get(ref, ()))
+                    _Output(result.info.cell_id, ref, root, comms, listeners, number)
                 )
 
 

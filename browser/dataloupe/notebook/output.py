@@ -1,5 +1,6 @@
 """The MIME bundle of a view: live where it can be, and a still picture where not."""
 
+from collections.abc import Callable
 from html import escape
 from typing import Any, cast
 
@@ -10,6 +11,8 @@ from panel.io.notebook import patch_inline_stylesheets
 from panel.viewable import Viewable
 
 from dataloupe.notebook.kernel import kernel_shell, lacks_widgets
+from dataloupe.views.grid import Grid
+from dataloupe.views.shell import Shell
 
 Bundle = tuple[dict[str, Any], dict[str, Any]]
 
@@ -40,6 +43,12 @@ def bundle(view: Viewable, still: str, text: str) -> Bundle:
     data, metadata = view._repr_mimebundle_()
     html = _OUTPUT.format(still=stand_ins["text/html"], live=data["text/html"])
     return data | {"text/html": html, "text/plain": text}, metadata
+
+
+def give_still(view: Viewable, still: Callable[[], str]) -> None:
+    """In someone's own layout the output is not ours, so the part itself carries the stand-in."""
+    if kernel_shell() and (parts := view.select(Shell) or view.select(Grid)):
+        cast(Shell | Grid, parts[0]).still = _noted(still(), _NOT_LIVE)
 
 
 def _widget(view: Viewable) -> Any:

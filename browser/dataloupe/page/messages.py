@@ -69,6 +69,7 @@ def pixels(dataset: Dataset, stats: PixelStats) -> tuple[Message, bytes]:
     means = [picture(stats.class_means[code], 64, raw_px=raw_px) for code in shown]
     message = {
         "moments": [[split, stats.mean_and_std(i)] for i, split in enumerate(dataset.splits)],
+        "samples": len(dataset),
         "unreadable": stats.unreadable,
         "onlySize": stats.only_size,
         "meanLabels": [classes[code] for code in shown],

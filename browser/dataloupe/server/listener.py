@@ -16,6 +16,7 @@ from urllib.parse import quote
 from panel.io.server import get_server
 from panel.viewable import Viewable
 from tornado.httputil import HTTPServerRequest
+from tornado.websocket import WebSocketClosedError
 
 from dataloupe.server.access import Gate
 from dataloupe_loaders.errors import DatasetError
@@ -70,6 +71,7 @@ class Server:
 
     async def _serve(self, page: Callable[[], Viewable], listening: Future[None]) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
+        self._loop.set_exception_handler(_log_unless_a_tab_closed)
         try:
             server = _listen(page, self._host, self._port)
         except Exception as error:
@@ -114,6 +116,11 @@ def _listen(page: Callable[[], Viewable], host: str, port: int | None) -> Any:
             failure = getattr(error, "strerror", None) or error
     where = host if port is None else f"{host}:{port}"
     raise DatasetError(f"Cannot listen on {where}: {failure}. Try another --port or --host.")
+
+
+def _log_unless_a_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
 
 
 def _checked_origins(origins: Sequence[str]) -> list[str]:

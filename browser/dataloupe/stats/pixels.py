@@ -84,6 +84,7 @@ def pixel_stats(dataset: Dataset) -> PixelStats:
     rows = dataset.source_rows(np.arange(len(dataset)))
     codes = (rows, _class_codes(dataset), dataset.table["split"].cat.codes.to_numpy())
     subject = cache.digest(subject, repr(dataset.classes), *(each.tobytes() for each in codes))
+    version = cache.digest(version, *(each.name for each in fields(PixelStats)))
     with np.load(cache.entry("pixels", subject, version, build) / "stats.npz") as stored:
         return PixelStats(**stored)
 

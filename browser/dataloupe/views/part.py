@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
 
 import panel as pn
+import param
 from panel.custom import JSComponent
 
 from dataloupe.jobs import Job
@@ -22,6 +23,8 @@ class Part(JSComponent):
 
     The page says "ready" whenever it is drawn anew, and `refresh` tells it all that it shows.
     """
+
+    still = param.String(doc="HTML of ours to show until Python answers, as in a saved notebook.")
 
     _module: ClassVar[str]
     __abstract = True
@@ -69,9 +72,10 @@ class Part(JSComponent):
         try:
             fields = json.loads(data)
             kind = fields.pop("type")
-            if kind == "ready":
-                transport.send_without_delay()
             with transport.one_patch():
+                if kind == "ready":
+                    transport.send_without_delay()
+                    self.send("heard")  # or a part with nothing to show yet would ask again
                 getattr(self, f"_do_{kind}")(**fields)
         except (AttributeError, LookupError, PermissionError, TypeError, ValueError):
             _log.exception("%s refused the message %.200r", type(self).__name__, data)

@@ -11,7 +11,7 @@ from dataloupe_loaders.about import About, Credit
 from dataloupe_loaders.catalog import catalog
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.formats import filename_labels
+from dataloupe_loaders.formats import filename_labels, flowers
 from dataloupe_loaders.formats.folder_layout import Place, interpret
 from dataloupe_loaders.images import FileImages, Rows
 from dataloupe_loaders.sources import Folder, Source
@@ -53,7 +53,7 @@ def read(
     folder_of_file, places = _places(source)
     found = [place.label for place in places]
     credit = Credit(source.path.name)
-    if _is_flowers(source, found):
+    if is_flowers := flowers.is_flowers(source, found):
         found, credit = [label and label.lower() for label in found], catalog()["flowers"].credit
 
     notes: tuple[str, ...] = ()
@@ -69,6 +69,8 @@ def read(
     splits = [place.split or default_split.lower() for place in places]
     split = _spread(splits, sorted(set(splits), key=split_order), folder_of_file)
     table = pd.DataFrame({"id": _text_column(names), "split": split, "label": label})
+    if is_flowers and any(photographers := flowers.photographers(source)):
+        table["photographer"] = pd.Series(photographers, dtype="str")
     return Dataset(table, FileImages(source, names), About(credit, notes=notes), alphabet=alphabet)
 
 
@@ -109,13 +111,6 @@ def _nesting_notes(
                 "classes, open the folder that holds them.",
             )
     return ()
-
-
-def _is_flowers(source: Source, found: Sequence[str | None]) -> bool:
-    names = {label.lower() for label in found if label}
-    is_credited = any(name.endswith("LICENSE.txt") for name in source.other_names)
-    is_named = "flower_photos" in source.describe(source.image_names[0])
-    return names == set(catalog()["flowers"].options["classes"]) and (is_credited or is_named)
 
 
 def _class_order(

@@ -81,7 +81,9 @@ function filtersAt(view, x, y) {
   const filters = Array.from(column("filters") ?? []);
   if (!column("diameter")) {
     const at = x_scale.invert(x);
-    return filters.find((_, i) => column("left")[i] <= at && at <= column("right")[i]);
+    return filters.find(
+      (_, i) => column("samples")[i] > 0 && column("left")[i] <= at && at <= column("right")[i],
+    );
   }
   const distances = filters.map((_, i) =>
     Math.hypot(x_scale.compute(column("width")[i]) - x, y_scale.compute(column("height")[i]) - y),

@@ -60,7 +60,9 @@ class Grid {
     this.scroller = h(".scroller", GRID_ATTRIBUTES, spacer, this.cellRow);
     this.scroll = new GridScroll(this.scroller, this.view, () => this.repaint());
     this.empty = h(".empty", { hidden: true });
-    fill(root, this.scroller, this.empty);
+    const waiting = "Waiting for Python. If it has stopped or restarted, run the cell or command again.";
+    this.stalled = h("p.stalled", { role: "status", hidden: true }, waiting);
+    fill(root, this.scroller, this.empty, this.stalled);
 
     channel.on("view", (view) => this.show(view));
     channel.on("selection", (_, bits) => {
@@ -136,6 +138,7 @@ class Grid {
       sizePx,
       captions,
     });
+    this.stalled.hidden = isComplete || !this.tiles.unanswered;
     this.painter.clear();
     for (let position = start; position < stop; position++) {
       this.painter.tile(this.tiles.get(position), layout.left(position), layout.top(position) - offset, {

@@ -39,19 +39,23 @@ export class TileStore {
   #seq = 0;
   /** @type {ReturnType<typeof setTimeout> | null} */
   #retry = null;
+  /** How many requests in a row have timed out. */
+  unanswered = 0;
   #channel;
+  #onChange;
   // Late enough that it never delays the frame with the visible tiles.
   #prefetch = throttled(40, () => this.#request(1));
 
-  /** @param {Channel} channel @param {() => void} onArrival */
-  constructor(channel, onArrival) {
+  /** @param {Channel} channel @param {() => void} onChange */
+  constructor(channel, onChange) {
     this.#channel = channel;
+    this.#onChange = onChange;
     channel.on("tiles", (message, blob) => {
       const sprites = message.epoch === this.#epoch ? decodeSprites(message.headers, blob) : [];
       const keep = (/** @type {Sprite[]} */ decoded) => {
         if (message.epoch === this.#epoch) this.#add(message, decoded);
         if (message.seq === this.#seq) this.#answered();
-        onArrival();
+        onChange();
       };
       if (Array.isArray(sprites)) keep(sprites);
       else sprites.then(keep);
@@ -100,10 +104,15 @@ export class TileStore {
     if (positions.length && this.#retry === null && !this.#channel.signal.aborted) {
       const { sizePx, screenful } = need;
       this.#channel.send("want", { epoch: this.#epoch, seq: ++this.#seq, positions, sizePx, screenful });
-      this.#retry = setTimeout(() => {
-        this.#answered();
-        this.#request(0);
-      }, RETRY_MS);
+      // A kernel that is busy for an hour should not come back to a thousand requests.
+      this.#retry = setTimeout(
+        () => {
+          this.#retry = null;
+          this.unanswered++;
+          this.#onChange();
+        },
+        RETRY_MS * 2 ** this.unanswered,
+      );
     }
     return positions.length > 0;
   }
@@ -118,6 +127,7 @@ export class TileStore {
   #answered() {
     if (this.#retry !== null) clearTimeout(this.#retry);
     this.#retry = null;
+    this.unanswered = 0;
   }
 
   /**

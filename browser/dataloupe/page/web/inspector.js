@@ -62,7 +62,7 @@ export function mountInspector(root, channel) {
   function point(pixel) {
     isPointing = pixel !== null;
     if (pixel) channel.send("point", { row, x: pixel[0], y: pixel[1] });
-    else fill(readout, h("span.hint", {}, "Point at a pixel; scroll to zoom"));
+    else fill(readout, h("span.hint", {}, "Point at a pixel"));
   }
 
   /** Handle a message that carries a picture, unless another sample has been opened since.

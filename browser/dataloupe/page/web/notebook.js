@@ -37,3 +37,20 @@ function followTheme(root, signal) {
   observer.observe(document.body, { attributes: true });
   signal.addEventListener("abort", () => observer.disconnect());
 }
+
+/**
+ * Show a still picture in an outermost part's place, until a kernel proves to be there.
+ * @param {any} view @param {HTMLElement} root @param {string} still Markup that Python escaped.
+ * @returns {() => void} Brings the part to life.
+ */
+export function standIn(view, root, still) {
+  const picture = h(".still");
+  picture.innerHTML = still;
+  root.before(picture);
+  root.style.visibility = "hidden";
+  return () => {
+    picture.remove();
+    root.style.visibility = "";
+    view.root.el.toggleAttribute("data-dataloupe-live", true);
+  };
+}

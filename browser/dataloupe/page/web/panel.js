@@ -1,4 +1,4 @@
-import { settleIn } from "./notebook.js";
+import { settleIn, standIn } from "./notebook.js";
 
 /** @import { Channel } from "./channel.js" */
 
@@ -16,12 +16,14 @@ export function renderWith(mount) {
     const lifetime = new AbortController();
     lifetimes.set(view, lifetime);
 
+    let isAnswered = false;
+    let goLive = () => {};
     const handlers = new Map();
     const receive = (/** @type {[string, ArrayBuffer?]} */ [text, buffer]) => {
       const message = JSON.parse(text);
+      if (!isAnswered) goLive();
+      isAnswered = true;
       handlers.get(message.type)?.(message, new Uint8Array(buffer ?? new ArrayBuffer(0)));
-      // A notebook shows a still picture until a kernel proves to be there.
-      view.root.el.toggleAttribute("data-dataloupe-live", true);
     };
     model.on("msg:custom", receive);
     model.on("remove", () => lifetime.abort());
@@ -40,7 +42,12 @@ export function renderWith(mount) {
     };
     el.classList.add("part");
     mount(el, channel);
-    if (!view.parent?.container?.classList.contains("part")) settleIn(view, el, lifetime.signal);
+    if (!view.parent?.container?.classList.contains("part")) {
+      settleIn(view, el, lifetime.signal);
+      goLive = standIn(view, el, model.still);
+    }
     channel.send("ready");
+    // While a notebook is still opening, what is sent to its kernel is lost.
+    for (const delayMs of [2000, 6000]) setTimeout(() => !isAnswered && channel.send("ready"), delayMs);
   };
 }

@@ -91,9 +91,9 @@ function card(name, title) {
 
 /**
  * @param {Labels} labels
- * @param {{moments: [string, number[][] | null][], unreadable: number, onlySize: number[] | null}} pixels
+ * @param {{moments: [string, number[][] | null][], samples: number, unreadable: number, onlySize: number[] | null}} pixels
  */
-function momentRows(labels, { moments, unreadable, onlySize }) {
+function momentRows(labels, { moments, samples, unreadable, onlySize }) {
   const tuple = (/** @type {number[]} */ values) =>
     `(${values.map((value) => value.toFixed(4)).join(", ")}${values.length === 1 ? "," : ""})`;
   const rows = moments.flatMap(([split, figures]) => {
@@ -102,7 +102,7 @@ function momentRows(labels, { moments, unreadable, onlySize }) {
     return [splitName(labels, split), copyableCode(code, `Copy the mean and standard deviation of ${split}`)];
   });
   const facts = [
-    "Exact, over every pixel scaled to 0..1.",
+    `Exact, over every pixel of ${plural(samples - unreadable, "image")}, scaled to 0..1.`,
     onlySize && `Every image is ${onlySize.join("×")}.`,
     unreadable > 0 && `${plural(unreadable, "unreadable image")} left out.`,
   ];
