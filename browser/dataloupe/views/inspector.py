@@ -19,7 +19,6 @@ class Inspector(StatePart):
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(state, **params)
         self._open: Inspection | None = None
-        self._is_decoding = False
 
     def _do_ready(self) -> None:
         self._open = None
@@ -43,24 +42,23 @@ class Inspector(StatePart):
         )
         if self._open and self._open.row == row:
             return
+        self._open = None
         if self.index.thumbnails.is_instant:
             self._show(Inspection.of(self.index.dataset, row))
-        elif not self._is_decoding:
-            self._is_decoding = True
-            self.later(self._decode)
+        else:
+            self.later(partial(self._decode, row))
 
-    async def _decode(self) -> None:
-        """Decode the sample in focus, skipping those that were passed meanwhile."""
-        done = None
+    async def _decode(self, row: int) -> None:
+        def unless_passed() -> Inspection | None:
+            return Inspection.of(self.index.dataset, row) if row == self.state.focus else None
+
         try:
-            while (row := self.state.focus) not in (None, done):
-                done, self._open = row, None
-                try:
-                    self._show(await in_pool(Inspection.of, self.index.dataset, row))
-                except ImageError as error:
-                    self.send("failed", row=row, reason=error.reason)
-        finally:
-            self._is_decoding = False
+            sample = await in_pool(unless_passed)
+        except ImageError as error:
+            self.send("failed", row=row, reason=error.reason)
+            return
+        if sample and row == self.state.focus:
+            self._show(sample)
 
     def _show(self, sample: Inspection) -> None:
         self._open = sample

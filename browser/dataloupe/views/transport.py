@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -35,8 +36,15 @@ def deliver(component: JSComponent, data: object) -> None:
     """Send data to every place where a component is shown."""
     unpushed = getattr(_thread, "unpushed", None)
     models = {ref: model for ref, (model, _) in component._models.copy().items() if model.document}
+    is_served = all(model.document.session_context for model in models.values())
+    if is_served and unpushed is None and len(models) == 1:
+        # Bokeh 3.10 runs handlers on threads. Taking the document's lock keeps a coroutine's
+        # message behind those of the handler that started it.
+        [model] = models.values()
+        model.document.add_next_tick_callback(partial(_deliver_alone, component, data))
+        return
     with _sending:
-        if all(model.document.session_context for model in models.values()):
+        if is_served:
             component._send_msg(data)
             return
         # In a notebook, Panel would push each message by itself, and send a widget's to a
@@ -48,6 +56,11 @@ def deliver(component: JSComponent, data: object) -> None:
                     push(model.document, comm)
                 else:
                     unpushed[model.document] = comm
+
+
+def _deliver_alone(component: JSComponent, data: object) -> None:
+    with one_patch():
+        deliver(component, data)
 
 
 def send_without_delay() -> None:
