@@ -64,7 +64,8 @@ def process(arguments, announcement, *, cwd=None, **environment):
         finally:
             child.terminate()
             child.wait(20)
-        assert not re.search(r'File ".*/dataloupe(_loaders)?/', log.read_text()), log.read_text()
+        ours = r'File ".*/(browser|loaders|site-packages)/dataloupe(_loaders)?/'
+        assert not re.search(ours, log.read_text()), log.read_text()
 
 
 @contextmanager
