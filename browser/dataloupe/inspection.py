@@ -16,7 +16,7 @@ from dataloupe.thumbnails import Picture, picture
 from dataloupe_loaders.about import python_literal
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.loading import CATALOG_PREFIX
-from dataloupe_loaders.pixels import Pixels, colour_channels, rescale
+from dataloupe_loaders.pixels import Pixels, colour_channels
 from dataloupe_loaders.summary import describe_shape
 
 _LONGEST_PX = 1280
@@ -36,7 +36,7 @@ class Inspection:
     @classmethod
     def of(cls, dataset: Dataset, row: int) -> Self:
         stored = dataset.image(row)
-        display = rescale(stored, dataset.image_source.value_range(stored), np.uint8)
+        display = dataset.image_source.rescaled(stored, np.uint8)
         channels = colour_channels(display[None]).shape[-1]
         histograms = np.reshape(Image.fromarray(display).histogram(), (-1, 256))[:channels]
         preview = picture(display, _LONGEST_PX, raw_px=_RAW_PX)

@@ -1,6 +1,5 @@
 """The datasets that one server offers, and what its visitors may add to them."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import PurePath
 
 from dataloupe.index import Index
 from dataloupe.jobs import Job
+from dataloupe_loaders import cache
 from dataloupe_loaders.about import Recipe
 from dataloupe_loaders.catalog import Entry, catalog, find_entry
 from dataloupe_loaders.dataset import Dataset
@@ -78,7 +78,7 @@ class Library:
         if not self.can_open:
             raise PermissionError("This server offers only the sources named when it started.")
         recipe = Recipe(text.strip().strip("\"'"))
-        key = f"{_slug(recipe)}-{hashlib.sha256(ascii(recipe).encode()).hexdigest()[:8]}"
+        key = f"{_slug(recipe)}-{cache.digest(ascii(recipe))[:8]}"
         return self.open(self._shelve(key, recipe, is_listed=False).key)
 
     def _shelve(self, key: str, source: Recipe | Dataset, *, is_listed: bool = True) -> Shelf:

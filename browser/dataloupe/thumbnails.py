@@ -17,7 +17,7 @@ from PIL import Image
 from dataloupe.jobs import WORKERS, in_pool
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import ImageError
-from dataloupe_loaders.pixels import Pixels, rescale
+from dataloupe_loaders.pixels import Pixels
 
 TINY_PX = 64
 """Images up to this size are sent as they are, and enlarged with crisp pixels."""
@@ -65,7 +65,7 @@ def picture(
 def display_pixels(dataset: Dataset, row: int, at_least_px: int) -> Pixels:
     """Return a sample's image as uint8, perhaps reduced to about at_least_px."""
     pixels = dataset.image_source.read(dataset.source_row(row), at_least_px=at_least_px)
-    return rescale(pixels, dataset.image_source.value_range(pixels), np.uint8)
+    return dataset.image_source.rescaled(pixels, np.uint8)
 
 
 class Thumbnails:
@@ -90,7 +90,7 @@ class Thumbnails:
         """Return the pictures that take no decoding."""
         if self.is_instant:
             stored = self._images.read_many(self._dataset.source_rows(np.array(rows, np.intp)))
-            stack = rescale(stored, self._images.value_range(stored), np.uint8)
+            stack = self._images.rescaled(stored, np.uint8)
             return {row: picture(pixels, TINY_PX) for row, pixels in zip(rows, stack, strict=True)}
         with self._lock:
             found = {row: self._cache.get((self._key, row, size_px)) for row in rows}

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from PIL import Image, UnidentifiedImageError
 
 from dataloupe_loaders import cache
 from dataloupe_loaders.compression import DAMAGE
 from dataloupe_loaders.errors import DatasetError, ImageError, Problem, explain_content
-from dataloupe_loaders.pixels import Pixels, ValueRange, decode, natural_range
+from dataloupe_loaders.pixels import Pixels, ValueRange, decode, natural_range, rescale
 from dataloupe_loaders.sources import Source, Span
 
 Rows = NDArray[np.intp]
@@ -42,6 +42,10 @@ class ImageSource(ABC):
     def value_range(self, pixels: Pixels) -> ValueRange:
         """Return the values that stand for black and white in pixels from this source."""
         return natural_range(pixels)
+
+    def rescaled(self, pixels: Pixels, dtype: DTypeLike) -> Pixels:
+        """Return pixels from this source in the usual range of dtype."""
+        return rescale(pixels, self.value_range(pixels), dtype)
 
     def original(self, row: int) -> bytes | None:
         """Return the image's own file, if it has one."""

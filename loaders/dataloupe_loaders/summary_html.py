@@ -9,7 +9,6 @@ from PIL import Image
 
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import ImageError
-from dataloupe_loaders.pixels import rescale
 from dataloupe_loaders.summary import facts, heading
 
 _PICTURES = 10
@@ -49,7 +48,7 @@ def _figure(dataset: Dataset, row: int) -> str:
 def _picture(dataset: Dataset, row: int) -> tuple[str, int]:
     images = dataset.image_source
     pixels = images.read(dataset.source_row(row), at_least_px=4 * _HEIGHT_PX)
-    image = Image.fromarray(rescale(pixels, images.value_range(pixels), np.uint8))
+    image = Image.fromarray(images.rescaled(pixels, np.uint8))
     if max(image.size) <= _HEIGHT_PX:
         scale = _HEIGHT_PX // max(image.size)
         image = image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)

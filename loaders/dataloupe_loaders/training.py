@@ -27,7 +27,7 @@ class Layout:
     def stack(self, images: ImageSource, rows: Rows) -> Pixels:
         if images.is_stacked and not self.size:
             stored = images.read_many(rows)
-            stack = rescale(stored, images.value_range(stored), self.dtype)
+            stack = images.rescaled(stored, self.dtype)
         else:
             stack = self._decode_each(images, rows)
         if self.channels_first:
@@ -55,8 +55,8 @@ class Layout:
     def _decode(self, images: ImageSource, row: int) -> Pixels:
         image = images.read(row)
         if not self.size:
-            return rescale(image, images.value_range(image), self.dtype)
-        cropped = crop_to(rescale(image, images.value_range(image), np.uint8), self.size)
+            return images.rescaled(image, self.dtype)
+        cropped = crop_to(images.rescaled(image, np.uint8), self.size)
         is_grey_set = images.shape is not None and len(images.shape) == 2
         return rescale(cropped[..., 0] if is_grey_set else cropped, (0, 255), self.dtype)
 

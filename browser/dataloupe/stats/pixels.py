@@ -184,7 +184,7 @@ def _tally(dataset: Dataset, rows: Rows, stored: Pixels) -> _Tally:
 
 def _reduced(dataset: Dataset, levels: Pixels) -> Pixels:
     height, width = _mean_size(dataset)
-    if levels.shape[1:3] == (height, width) or dataset.text_coding:
+    if levels.shape[1:3] == (height, width) or not _has_class_means(dataset):
         return levels[:, :height, :width]
     return np.stack(
         [
@@ -199,8 +199,12 @@ def _mean_size(dataset: Dataset) -> tuple[int, int]:
     return (shape[0], shape[1]) if shape and max(shape[:2]) <= _MEAN_PX else (_MEAN_PX, _MEAN_PX)
 
 
+def _has_class_means(dataset: Dataset) -> bool:
+    return 0 < len(dataset.classes) <= MOST_MEAN_IMAGES
+
+
 def _class_codes(dataset: Dataset) -> NDArray[np.int64]:
     """Return the class to average each sample into, or -1."""
-    if 0 < len(dataset.classes) <= MOST_MEAN_IMAGES:
+    if _has_class_means(dataset):
         return np.asarray(dataset.arrays(only="labels"))
     return np.full(len(dataset), -1)
