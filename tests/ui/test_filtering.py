@@ -41,6 +41,22 @@ def test_url_holds_the_view_and_back_undoes(visit, either):
     assert screen.showing(100).row_drawn_at(0) == 4008
 
 
+def test_a_late_answer_to_back_does_not_overwrite_the_next_step(screen):
+    page = screen.page
+    for label in ("cat", "ship"):
+        screen.bar(label).click()
+        page.wait_for_url(f"**label={label}")
+    page.evaluate("held = []; requestAnimationFrame = (frame) => held.push(frame); null")
+    page.go_back()
+    expect(screen.bar("cat")).to_have_attribute("aria-pressed", "true")
+    page.evaluate("late = held.splice(0); null")
+    page.go_forward()
+    expect(screen.bar("ship")).to_have_attribute("aria-pressed", "true")
+    release = "late.forEach((frame) => frame()); new Promise((done) => setTimeout(done))"
+    page.evaluate(release)
+    assert page.evaluate("location.search") == "?label=ship"
+
+
 def test_two_visitors_never_affect_each_other(visit, either):
     first, second = visit(either.url()).showing(5000), visit(either.url()).showing(5000)
     first.bar("cat").click()

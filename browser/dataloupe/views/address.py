@@ -24,8 +24,10 @@ class Address(StatePart):
 
     def refresh(self) -> None:
         step, self._step = self._step, self._current_step()
+        if self._is_restoring:
+            return  # the URL has this view, and a late echo could overwrite the next history entry
         search = urlencode([*self._fixed, *to_pairs(self.state)], safe="/:")
-        self.send("address", search=search, isNewStep=step != self._step and not self._is_restoring)
+        self.send("address", search=search, isNewStep=step != self._step)
 
     def _current_step(self) -> object:
         """What Back should undo. Typing on, resizing and stepping through samples only amend it."""
