@@ -63,6 +63,25 @@ def write_image(path, pixels, **options):
     return path
 
 
+def write_tree(folder, *names):
+    for name in names:
+        write_image(folder / name, noise(4, 4))
+    return folder
+
+
+def encoded(pixels, kind="PNG", **options):
+    out = io.BytesIO()
+    Image.fromarray(pixels).save(out, kind, **options)
+    return out.getvalue()
+
+
+def placed(dataset):
+    """Return "split:label" by id."""
+    table = dataset.table
+    places = table["split"].astype("str") + ":" + table["label"].astype("str").fillna("")
+    return dict(zip(table["id"], places, strict=True))
+
+
 def cut_short(path, keep=0.6):
     data = path.read_bytes()
     path.write_bytes(data[: int(len(data) * keep)])

@@ -2,7 +2,11 @@
 
 import argparse
 import ast
+import csv
+import re
+import shlex
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dataloupe_loaders.about import Recipe
@@ -11,17 +15,35 @@ SOURCE_HELP = "a catalog name, a file, folder or archive, or a URL"
 DEFAULT_SOURCE = "catalog:captcha"
 _NAMED_OPTIONS = {
     "format": "the format's name, where detection cannot tell",
-    "labels": "where a folder's labels come from: folder, filename or none",
     "splits": "the splits to keep, such as train,test,extra",
+    "layout": "what each level of folders means, such as split/class or */class",
+    "labels": "where labels come from: a column or an array, folder, filename or none",
+    "label_kind": "classes, text or multi",
+    "classes": "the class names in index order, with commas",
+    "images": "the column or array that holds the images",
+    "split_column": "the column that holds the splits, or none",
+    "manifest": "the table of labels to use, or none",
+    "root": "the folder that a manifest's paths start from",
+    "encoding": "a manifest's encoding, such as cp1252",
+    "separator": "a manifest's separator: a character, tab or space",
+    "header_row": "the line of a manifest's header, or 0 for none",
+    "sheet": "the sheet of a workbook",
+    "decimal": "the decimal mark in fields: . or ,",
+    "date_order": "dmy or mdy",
+    "channels": "the side of an array's channel axis: first or last",
+    "shape": "HEIGHT,WIDTH of images that are stored as flat rows",
+    "value_range": "LOW,HIGH to show as black and white; write --value-range=-1,1",
     "variant": "which IDX dataset this is, such as kmnist or emnist-letters",
 }
-_TEXT_OPTIONS = ("alphabet", "sha256")
+_LITERAL_OPTIONS = ("header_row", "shape", "value_range")
+_TEXT_OPTIONS = {"alphabet", "sha256", *_NAMED_OPTIONS} - {*_LITERAL_OPTIONS}
+_IN_PYTHON = re.compile(rf"""(?<![\w/-])({"|".join(_NAMED_OPTIONS)})=("[^"]*"|\([a-z, ]+\))?""")
 
 
 def add_load_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading the source")
+    group = parser.add_argument_group("overriding how the source is read")
     for name, explanation in _NAMED_OPTIONS.items():
-        group.add_argument(f"--{name}", help=explanation)
+        group.add_argument(_flag(name), type=partial(_value, name), metavar="X", help=explanation)
     group.add_argument(
         "-o",
         "--option",
@@ -34,7 +56,7 @@ def add_load_options(parser: argparse.ArgumentParser) -> None:
 
 
 def recipes(sources: Sequence[str], parsed: argparse.Namespace) -> list[Recipe]:
-    named = {name: value for name in _NAMED_OPTIONS if (value := getattr(parsed, name))}
+    named = {name: value for name in _NAMED_OPTIONS if (value := getattr(parsed, name)) is not None}
     return [Recipe(source, named | dict(parsed.option)) for source in sources or [DEFAULT_SOURCE]]
 
 
@@ -54,11 +76,35 @@ def name_and_value(text: str) -> tuple[str, str]:
     return name, value
 
 
+def with_flags(message: str) -> str:
+    """Respell the options that a message names for Python as a command line takes them.
+
+    >>> with_flags('Pass label_kind="multi", layout="*/class" or shape=(height, width).')
+    "Pass --label-kind multi, --layout '*/class' or --shape HEIGHT,WIDTH."
+    """
+
+    def respell(found: re.Match[str]) -> str:
+        value = found[2] or ""
+        word = shlex.quote(value[1:-1]) if value[:1] == '"' else re.sub("[() ]", "", value.upper())
+        rest = found.string[found.end() :][:1]
+        return f"{_flag(found[1])} {word}".strip() + " " * (not value and rest not in " .,")
+
+    return _IN_PYTHON.sub(respell, message)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 def _option(text: str) -> tuple[str, Any]:
     name, value = name_and_value(text)
+    return name, _value(name, value)
+
+
+def _value(name: str, text: str) -> Any:
     if name == "classes":
-        return name, value.split(",")
+        return next(csv.reader([text]))
     try:
-        return name, value if name in _TEXT_OPTIONS else ast.literal_eval(value)
+        return text if name in _TEXT_OPTIONS else ast.literal_eval(text)
     except (SyntaxError, ValueError):
-        return name, value
+        return text

@@ -15,9 +15,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         import_module(f"dataloupe.commands.{name}").run(words)
     except DatasetError as error:
-        from dataloupe_loaders.summary import printable
+        from dataloupe.arguments import with_flags
+        from dataloupe_loaders.wording import printable
 
-        print(f"dataloupe: {printable(str(error))}", file=sys.stderr)
+        print(f"dataloupe: {printable(with_flags(str(error)))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -1,7 +1,7 @@
 """Facets: the ways in which samples fall into named groups that can be counted and filtered."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dataloupe.query import UNLABELLED
+from dataloupe.ranges import binned, in_range, is_ordered
+from dataloupe_loaders.class_sets import classes_of, holds_sets, set_members
 from dataloupe_loaders.dataset import Dataset
 
 Mask = NDArray[np.bool_]
 Counts = NDArray[np.intp]
 
 LENGTH, CHARACTER, POSITION = "length", "character", "position"
+_TEXT_TITLES = {LENGTH: "Text length", CHARACTER: "Contains", POSITION: "Character by position"}
+_LONGEST_SPELLED = 32
+"""Longer text is prose, of which single characters say nothing."""
+_LARGEST_POSITIONED_ALPHABET = 128
 
 
 class Facet(ABC):
@@ -22,6 +28,7 @@ class Facet(ABC):
 
     def __init__(self, name: str, categories: Sequence[str]) -> None:
         self.name = name
+        self.title = name.replace("_", " ").capitalize()
         self.categories = list(categories)
         self._numbers = {category: number for number, category in enumerate(categories)}
         self.totals = self.counts(slice(None))
@@ -40,6 +47,9 @@ class Facet(ABC):
     def counts_beside(self, rows: Mask | None, chosen: Sequence[str]) -> Counts:
         """Return what each category would match if it were chosen in place of this facet's own."""
         return self.totals if rows is None else self.counts(rows)
+
+    def accepts(self, value: str) -> bool:
+        return value in self._numbers
 
     def _known(self, values: Sequence[str]) -> list[int]:
         return [self._numbers[value] for value in values if value in self._numbers]
@@ -67,6 +77,48 @@ class Categories(Facet):
 
     def members(self) -> NDArray[Any]:
         return self._codes[:, None]
+
+
+class Ranges(Categories):
+    """Numbers or dates in a few bars. Any other value or range filters too."""
+
+    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
+        self._column = column
+        super().__init__(name, binned(column))
+
+    def mask(self, values: Sequence[str]) -> Mask:
+        mask = super().mask(values)
+        for value in values:
+            mask |= value not in self._numbers and in_range(self._column, value)
+        return mask
+
+    def accepts(self, value: str) -> bool:
+        return True
+
+
+class Sets(Facet):
+    """A sample counts once for each of its classes."""
+
+    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
+        categories, self._sets = classes_of(column), set_members(column)
+        self._codes = np.asarray(column.cat.codes.to_numpy(np.int32) % len(self._sets))
+        if column.hasnans:
+            self._sets[-1, 0] = len(categories)
+            categories.append(UNLABELLED)
+        super().__init__(name, categories)
+
+    def mask(self, values: Sequence[str]) -> Mask:
+        return np.asarray(np.isin(self._sets, self._known(values)).any(axis=1))[self._codes]
+
+    def counts(self, rows: Mask | slice) -> Counts:
+        per_set = np.bincount(self._codes[rows], minlength=len(self._sets))
+        weights = per_set.repeat(self._sets.shape[1])
+        return np.bincount(self._sets.ravel() + 1, weights, len(self.categories) + 1)[1:].astype(
+            np.intp
+        )
+
+    def members(self) -> NDArray[Any]:
+        return self._sets[self._codes]
 
 
 class Characters(Facet):
@@ -125,20 +177,33 @@ class Positions(Facet):
 
 
 def facets_of(dataset: Dataset) -> dict[str, Facet]:
-    """Return a facet for every column of categories, and three for text labels."""
+    """Return a facet for every column but those of free text, and up to three for text labels."""
     table = dataset.table
     table["split"] = table["split"].cat.remove_unused_categories()
-    facets: list[Facet] = [
-        Categories(str(name), column)
-        for name, column in table.items()
-        if isinstance(column.dtype, pd.CategoricalDtype)
-    ]
-    if alphabet := dataset.alphabet:
-        codes = dataset.arrays(only="labels").astype(np.min_scalar_type(len(alphabet)))
-        lengths = pd.Series(np.count_nonzero(codes, axis=1), dtype="category")
-        facets += [
-            Categories(LENGTH, lengths),
-            Characters(codes, alphabet),
-            Positions(codes, alphabet),
-        ]
+    facets = [facet for name, column in table.items() if (facet := _facet(str(name), column))]
+    for facet in _text_facets(dataset):
+        facet.title = _TEXT_TITLES[facet.name]
+        facets.append(facet)
     return {facet.name: facet for facet in facets}
+
+
+def _facet(name: str, column: "pd.Series[Any]") -> Facet | None:
+    if holds_sets(column):
+        return Sets(name, column)
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+        return Categories(name, column.astype("category"))
+    return Ranges(name, column) if is_ordered(column) else None
+
+
+def _text_facets(dataset: Dataset) -> Iterator[Facet]:
+    if not (coding := dataset.text_coding) or not coding.alphabet:
+        return
+    lengths = dataset.table["label"].str.len().astype("Int64")
+    if coding.max_length > _LONGEST_SPELLED:
+        yield Ranges(LENGTH, lengths)
+        return
+    codes = dataset.arrays(only="labels").astype(np.min_scalar_type(len(coding.alphabet)))
+    yield Categories(LENGTH, lengths.astype("category"))
+    yield Characters(codes, coding.alphabet)
+    if len(coding.alphabet) <= _LARGEST_POSITIONED_ALPHABET:
+        yield Positions(codes, coding.alphabet)

@@ -11,12 +11,13 @@ import pandas as pd
 from dataloupe.facets import Counts, Facet, Mask, facets_of
 from dataloupe.jobs import Job
 from dataloupe.query import UNLABELLED, Query
+from dataloupe.ranges import in_range, is_ordered
 from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
 from dataloupe.thumbnails import Thumbnails
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import Rows
-from dataloupe_loaders.summary import abridged
+from dataloupe_loaders.wording import abridged
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class Index:
         self.facets = facets_of(dataset)
         self.thumbnails = Thumbnails(dataset)
         self.pixel_stats: Job[PixelStats] = Job(lambda: pixel_stats(dataset))
+        self.check = Job(dataset.check)
         self._order = lru_cache(maxsize=4)(self._sorted_rows)
         self._search = lru_cache(maxsize=4)(self._search_mask)
 
@@ -76,9 +78,10 @@ class Index:
             columns = ", ".join(dict.fromkeys([*self.sortable, *self.facets]))
             raise DatasetError(f"No column {unknown[0]!r}. The columns are {columns}.")
         for name, values in query.filters:
-            known = self.facets[name].categories if name in self.facets else values
-            if strangers := [value for value in values if value not in known]:
-                raise DatasetError(f"No {name} {strangers[0]!r}. There are {abridged(known, 20)}.")
+            facet = self.facets.get(name)
+            if facet and (strangers := [value for value in values if not facet.accepts(value)]):
+                known = abridged(facet.categories, 20)
+                raise DatasetError(f"No {name} {strangers[0]!r}. There are {known}.")
 
     def without_unknown(self, query: Query) -> Query:
         unknown = self.unknown_columns(query)
@@ -120,8 +123,8 @@ class Index:
             return self.facets[name].mask(values)
         column = self.column(name)
         assert column is not None
-        if pd.api.types.is_numeric_dtype(column):
-            matches = reduce(np.logical_or, (_in_range(column, value) for value in values))
+        if is_ordered(column):
+            matches = reduce(np.logical_or, (in_range(column, value) for value in values))
         else:
             matches = column.isin(values).to_numpy()
         return matches | column.isna().to_numpy() if UNLABELLED in values else matches
@@ -152,15 +155,3 @@ class Index:
 def _all(masks: Iterable[Mask]) -> Mask | None:
     present = list(masks)
     return reduce(np.logical_and, present) if present else None
-
-
-def _in_range(column: "pd.Series[Any]", value: str) -> Mask:
-    start, is_range, end = value.partition("..")
-    try:
-        if is_range:
-            return ((column >= float(start or "-inf")) & (column < float(end or "inf"))).to_numpy(
-                bool
-            )
-        return (column == float(value)).to_numpy(bool)
-    except ValueError:
-        return np.zeros(len(column), bool)

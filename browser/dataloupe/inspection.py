@@ -7,16 +7,16 @@ from typing import Self
 from urllib.parse import urlsplit, urlunsplit
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
 from dataloupe.index import Index
-from dataloupe.stats.pixels import MEASURES
+from dataloupe.ranges import as_text
 from dataloupe.thumbnails import Picture, picture
 from dataloupe_loaders.about import python_literal
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.loading import CATALOG_PREFIX
 from dataloupe_loaders.pixels import Pixels, colour_channels
+from dataloupe_loaders.sources import is_image_name
 from dataloupe_loaders.summary import describe_shape
 
 _LONGEST_PX = 1280
@@ -32,19 +32,30 @@ class Inspection:
     display: Pixels
     preview: Picture
     histograms: list[list[int]]
+    description: str
+    file: str | None
+    """The true format, mode, depth and size, if the sample is an image file."""
 
     @classmethod
     def of(cls, dataset: Dataset, row: int) -> Self:
         stored = dataset.image(row)
-        display = dataset.image_source.rescaled(stored, np.uint8)
+        display = dataset.image_source.shown(stored)
         channels = colour_channels(display[None]).shape[-1]
         histograms = np.reshape(Image.fromarray(display).histogram(), (-1, 256))[:channels]
         preview = picture(display, _LONGEST_PX, raw_px=_RAW_PX)
-        return cls(row, stored, display, preview, histograms.tolist())
-
-    @property
-    def description(self) -> str:
-        return f"{describe_shape(self.stored.shape)}, {self.stored.dtype}"
+        description = f"{describe_shape(stored.shape)}, {stored.dtype}"
+        if stored.dtype != np.uint8:
+            description += ", {:.4g} to {:.5g}".format(*dataset.image_source.shown_range(stored))
+        header = dataset.image_source.header(dataset.source_row(row))
+        return cls(
+            row,
+            stored,
+            display,
+            preview,
+            histograms.tolist(),
+            description,
+            str(header) if header else None,
+        )
 
     def values_at(self, x: int, y: int) -> list[str]:
         values = np.atleast_1d(self.stored[y, x]).tolist()
@@ -57,11 +68,21 @@ class Inspection:
 
 def fields_of(index: Index, row: int) -> dict[str, str | None]:
     """Return every column's value as text, or None where it is missing."""
-    columns = {name: index.column(name) for name in index.sortable if name not in MEASURES[1:]}
-    values = {name: column.iat[row] for name, column in columns.items() if column is not None}
+    fields = {str(name): as_text(column.iat[row]) or None for name, column in index.table.items()}
+    if "brightness" not in fields and (brightness := index.column("brightness")) is not None:
+        fields["brightness"] = as_text(round(brightness.iat[row], 4)) or None
+    return fields
+
+
+def links_of(index: Index, row: int) -> dict[str, list[str]]:
+    """Return the sample's categories, each of which leads to the others that have it."""
+    cells = {
+        str(name): column.iat[row] for name, column in index.table.select_dtypes("category").items()
+    }
     return {
-        name: None if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
-        for name, value in values.items()
+        name: [*cell] if isinstance(cell, tuple) else [cell]
+        for name, cell in cells.items()
+        if as_text(cell)
     }
 
 
@@ -83,8 +104,10 @@ def _shown(source: str) -> str:
 def as_file(dataset: Dataset, row: int) -> tuple[str, bytes]:
     """Return a name and the sample's own file, or else a file that holds its pixels exactly."""
     name = PurePosixPath(str(dataset.table["id"].iat[row])).name
-    if (original := dataset.image_source.original(dataset.source_row(row))) is not None:
-        return name, original
+    images, source_row = dataset.image_source, dataset.source_row(row)
+    if (original := images.original(source_row)) is not None:
+        header = None if is_image_name(name) else images.header(source_row)
+        return f"{name}.{header.format.lower()}" if header else name, original
     pixels, out = dataset.image(row), io.BytesIO()
     if pixels.dtype == np.uint8:
         Image.fromarray(pixels).save(out, "PNG")

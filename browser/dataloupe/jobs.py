@@ -2,18 +2,17 @@
 
 import asyncio
 import logging
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.images import WORKERS
 from dataloupe_loaders.progress import Progress, listening
 
 T = TypeVar("T")
 
-WORKERS = min(os.cpu_count() or 1, 8)
 _pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="dataloupe")
 
 

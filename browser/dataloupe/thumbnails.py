@@ -8,15 +8,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 from PIL import Image
 
-from dataloupe.jobs import WORKERS, in_pool
+from dataloupe.jobs import in_pool
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import ImageError
+from dataloupe_loaders.images import WORKERS
 from dataloupe_loaders.pixels import Pixels
 
 TINY_PX = 64
@@ -65,7 +67,7 @@ def picture(
 def display_pixels(dataset: Dataset, row: int, at_least_px: int) -> Pixels:
     """Return a sample's image as uint8, perhaps reduced to about at_least_px."""
     pixels = dataset.image_source.read(dataset.source_row(row), at_least_px=at_least_px)
-    return dataset.image_source.rescaled(pixels, np.uint8)
+    return dataset.image_source.shown(pixels)
 
 
 class Thumbnails:
@@ -90,7 +92,7 @@ class Thumbnails:
         """Return the pictures that take no decoding."""
         if self.is_instant:
             stored = self._images.read_many(self._dataset.source_rows(np.array(rows, np.intp)))
-            stack = self._images.rescaled(stored, np.uint8)
+            stack = self._images.shown(stored)
             return {row: picture(pixels, TINY_PX) for row, pixels in zip(rows, stack, strict=True)}
         with self._lock:
             found = {row: self._cache.get((self._key, row, size_px)) for row in rows}
@@ -129,7 +131,10 @@ class Thumbnails:
         if self._images.shape:
             return self._images.shape[0], self._images.shape[1]
         step = max(1, math.ceil(len(self._dataset) / 5))
-        probes = [self.make(row, 256) for row in range(0, len(self._dataset), step)]
-        sizes = [(each.height, each.width) for each in probes if not each.error] or [(1, 1)]
+        sizes = []
+        for row in range(0, len(self._dataset), step):
+            with suppress(ImageError):
+                sizes.append(self._images.size(self._dataset.source_row(row))[::-1])
+        sizes = sizes or [(1, 1)]
         aspect = statistics.median_low(width / height for height, width in sizes)
         return next(size for size in sizes if size[1] / size[0] == aspect)

@@ -1,11 +1,13 @@
 """What is known of a dataset as a whole."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from dataloupe_loaders.account import Account
 from dataloupe_loaders.errors import Problem
 
 
@@ -41,6 +43,7 @@ class About:
     recipe: Recipe | None = None
     location: Path | None = None
     """The file or folder that was read, which nothing may be written to."""
+    account: Account = field(default_factory=Account)
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
     """Guesses that were made while loading, each with the option that overrides it."""
@@ -48,4 +51,6 @@ class About:
 
 def python_literal(value: object) -> str:
     """Return value as Python source, with strings in double quotes."""
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+    if isinstance(value, str | os.PathLike):
+        return json.dumps(os.fspath(value), ensure_ascii=False)
+    return "..." if hasattr(value, "shape") else repr(value)

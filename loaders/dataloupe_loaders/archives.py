@@ -1,25 +1,33 @@
 """Zip and tar archives as sources. Members are read in place and never become files."""
 
-import errno
 import io
 import json
 import os
+import re
+import struct
 import tarfile
 import threading
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
 
 from dataloupe_loaders import cache
-from dataloupe_loaders.compression import damage_reported, inflate
-from dataloupe_loaders.errors import DatasetError, Problem, wrong_content
-from dataloupe_loaders.sources import Folder, SingleFile, Source, Span, is_hidden
+from dataloupe_loaders.compression import EXEMPT_BYTES, check_expansion, damage_reported, inflate
+from dataloupe_loaders.errors import DatasetError, wrong_content
+from dataloupe_loaders.progress import reporting
+from dataloupe_loaders.sources import Folder, Listing, SingleFile, Source, Span, is_hidden
+
+T = TypeVar("T")
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
-_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_ZIPPED_DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".npz")
+# zipfile inflates bzip2 and LZMA without a bound, whatever size the member claims.
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_LOCAL_HEADER_BYTES = 30
+_EXITS = re.compile(r"(\.\./)*")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip member
 
 
@@ -32,7 +40,9 @@ def open_source(path: Path) -> Source:
     with path.open("rb") as file:
         head = file.read(512)
     with damage_reported(str(path)):
-        if head.startswith(b"PK\x03\x04"):
+        if path.name.lower().endswith(_ZIPPED_DOCUMENTS):
+            return SingleFile(path)
+        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return Zip(path)
         # tarfile takes any file that starts with zeros, such as black pixels, for an empty tar.
         if any(head) and tarfile.is_tarfile(path):
@@ -48,27 +58,39 @@ class Zip(Source):
     def __init__(self, path: Path) -> None:
         self._local = threading.local()
         with zipfile.ZipFile(path) as archive:
-            files = [info for info in archive.infolist() if not info.is_dir()]
+            entries = archive.infolist()
+        files = [info for info in entries if not _zip_name(info).endswith("/")]
         if any(info.flag_bits & _ENCRYPTED for info in files):
             raise DatasetError(f"{path}: the archive is encrypted. Unpack it and open the folder.")
         if any(info.compress_type not in _ZIP_METHODS for info in files):
             raise DatasetError(
-                f"{path}: Python cannot read its compression. Unpack it and open the folder."
+                f"{path}: its compression cannot be read in place. Unpack it and open the folder."
             )
-        self._members = {name: info for info in files if (name := _visible_name(_zip_name(info)))}
-        super().__init__(path, list(self._members), [])
+        # Members can share their bytes. One that is too large by itself is refused when opened.
+        total = sum(info.file_size for info in files if info.file_size <= EXEMPT_BYTES)
+        check_expansion(str(path), packed_bytes=path.stat().st_size, unpacked_bytes=total)
+        self._members, listing = _sort_out([(_zip_name(info), info) for info in entries])
+        super().__init__(path, listing)
 
     def open(self, name: str) -> IO[bytes]:
+        info = self._members[name]
+        check_expansion(name, packed_bytes=info.compress_size, unpacked_bytes=info.file_size)
         # A forked worker shares its parent's file position, so it needs a handle of its own.
         if getattr(self._local, "pid", None) != os.getpid():
             self._local.archive, self._local.pid = zipfile.ZipFile(self.path), os.getpid()
-        return cast(zipfile.ZipFile, self._local.archive).open(self._members[name])
+        return cast(zipfile.ZipFile, self._local.archive).open(info)
 
     def size(self, name: str) -> int:
         return self._members[name].file_size
 
-    def span(self, name: str) -> None:
-        return None
+    def span(self, name: str) -> Span | None:
+        info = self._members[name]
+        if info.compress_type != zipfile.ZIP_STORED:
+            return None
+        with self.open(name), self.path.open("rb") as file:  # opening checks the local header
+            file.seek(info.header_offset + _LOCAL_HEADER_BYTES - 4)
+            name_bytes, extra_bytes = struct.unpack("<HH", file.read(4))
+            return Span(self.path, file.tell() + name_bytes + extra_bytes, info.file_size)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Zip, (self.path,)
@@ -82,15 +104,14 @@ class Tar(Source):
         folder = cache.entry("tar", str(path), self._stamp, lambda staged: _index_tar(path, staged))
         index = json.loads((folder / "index.json").read_bytes())
         self._plain = folder / "plain.tar" if index["compressed"] else path
-        self._members: dict[str, list[int]] = index["members"]
-        problems = [Problem(name, "a link or a special file") for name in index["skipped"]]
-        super().__init__(path, list(self._members), problems)
+        self._members: dict[str, list[int]]
+        self._members, listing = _sort_out(index["members"])
+        super().__init__(path, listing)
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
-        # In another version of the archive, the same offset may hold another class's image.
-        if self._plain == self.path and cache.file_stamp(self.path) != self._stamp:
-            raise OSError(errno.ESTALE, "the archive has changed; load it again")
+        if self._plain == self.path:
+            cache.check_unchanged(self.path, self._stamp)
         member = tarfile.TarInfo(name)
         member.offset_data, member.size = self._members[name]
         with tarfile.open(self._plain, "r:") as archive:
@@ -111,40 +132,64 @@ def _index_tar(path: Path, folder: Path) -> None:
             stream = cast(io.BufferedIOBase, archive.fileobj)
             stream.seek(0)
             inflate(str(path), stream, plain, raw=raw, raw_size=path.stat().st_size)
-    members, skipped = _list_tar(plain)
-    index = {"compressed": plain != path, "members": members, "skipped": skipped}
+    index = {"compressed": plain != path, "members": list(_tar_members(plain, path.name))}
     (folder / "index.json").write_text(json.dumps(index))
 
 
-def _list_tar(plain: Path) -> tuple[dict[str, tuple[int, int]], list[str]]:
-    members: dict[str, tuple[int, int]] = {}
-    skipped = []
-    with tarfile.open(plain, "r:") as archive:
+def _tar_members(plain: Path, title: str) -> Iterator[tuple[str, tuple[int, int] | None]]:
+    """Yield each member's name with its offset and size, or with None if it has no bytes."""
+    files: dict[str, tuple[int, int]] = {}
+    with (
+        tarfile.open(plain, "r:") as archive,
+        reporting(f"Listing {title}", plain.stat().st_size) as report,
+    ):
         for info in archive:
-            if info.isdir() or not (name := _visible_name(info.name)):
-                continue
+            report(archive.offset)
             if info.isfile() and not info.issparse():
-                members[name] = (info.offset_data, info.size)
-            elif info.islnk() and (target := _visible_name(info.linkname)) in members:
-                members[name] = members[target]
+                files[info.name] = (info.offset_data, info.size)
+                yield info.name, files[info.name]
             else:
-                skipped.append(name)
+                yield (
+                    info.name + "/" * info.isdir(),
+                    files.get(info.linkname) if info.islnk() else None,
+                )
         # tarfile takes a cut or damaged header for the end, which is really a block of zeros.
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("the end-of-archive mark is missing")
-    return members, skipped
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
     """Return a member's name. macOS writes UTF-8 without saying so, and zipfile assumes cp437."""
+    name = info.filename.replace("\\", "/")
     if not info.flag_bits & _UTF8_NAME:
         with suppress(UnicodeError):
-            return info.filename.encode("cp437").decode()
-    return info.filename
+            return name.encode("cp437").decode()
+    return name
 
 
-def _visible_name(member: str) -> str:
-    """Return a member's relative POSIX path, or "" if it is hidden."""
-    parts = [p for p in PurePosixPath(member.replace("\\", "/")).parts if p not in ("/", "..")]
-    return "" if any(map(is_hidden, parts)) else "/".join(parts)
+def _sort_out(entries: Sequence[tuple[str, T | None]]) -> tuple[dict[str, T], Listing]:
+    """Return the usable members by relative path, and a listing of all."""
+    members: dict[str, T] = {}
+    listing, folders = Listing(), set()
+    # An archive that was made of ../data has that in every name, and means nothing by it.
+    shared_exit = "../" * min((len(_EXITS.match(name)[0]) // 3 for name, _ in entries), default=0)  # type: ignore[index]
+    for stored, member in entries:
+        parts = [p for p in stored.removeprefix(shared_exit).split("/") if p not in ("", ".")]
+        name = "/".join(parts)
+        if stored.endswith("/") or not name:
+            folders |= {name} if name and not any(map(is_hidden, parts)) else set()
+        elif ".." in parts:
+            listing.skip(name, "its path leads out of the archive")
+        elif any(map(is_hidden, parts)):
+            listing.hidden.append(name)
+        elif member is None:
+            listing.skip(name, "a link or a special file")
+        else:
+            if name in members:
+                listing.skip(name, "the archive has a later file of this name, which is used")
+            members[name] = member
+    listing.names = list(members)
+    parents = {name.rpartition("/")[0] for name in (*members, *folders)}
+    listing.empty_folders = sorted(folders - parents)
+    return members, listing

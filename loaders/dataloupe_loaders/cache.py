@@ -1,7 +1,9 @@
 """Disposable results of slow work, written once and never seen half-written."""
 
+import errno
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +13,7 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.home import cache_folder
 
 # Raise this when the content of any entry changes meaning.
-_VERSION = "1"
+_VERSION = "2"
 _MANIFEST = "entry.json"
 
 
@@ -24,11 +26,17 @@ def digest(*parts: str | bytes) -> str:
     return hasher.hexdigest()[:20]
 
 
-def file_stamp(path: Path) -> str:
+def file_stamp(path: Path | str) -> str:
     """Return a value that changes whenever the file does."""
-    status = path.stat()
+    status = os.stat(path)  # noqa: PTH116
     # ctime catches a replacement that kept the size and the modification time.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def check_unchanged(path: Path, stamp: str) -> None:
+    """In another version of a file, the same place may hold another sample's image."""
+    if file_stamp(path) != stamp:
+        raise OSError(errno.ESTALE, f"{path.name} has changed; load it again")
 
 
 def entry(kind: str, subject: str, stamp: str, build: Callable[[Path], object]) -> Path:

@@ -13,13 +13,16 @@ import numpy as np
 import pandas as pd
 
 from dataloupe_loaders.about import About, Credit
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.catalog import catalog
 from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.display_range import shared_range
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import ImageSource, MemoryImages
 from dataloupe_loaders.pixels import Pixels
 from dataloupe_loaders.progress import reporting
-from dataloupe_loaders.tables import NO_SPLIT, numbered_table
+from dataloupe_loaders.splits import NO_SPLIT
+from dataloupe_loaders.tables import numbered_table
 from dataloupe_loaders.text import check_alphabet
 
 MAX_COUNT = 10_000_000
@@ -67,7 +70,9 @@ def generate(
     return Dataset(table, images, About(catalog()["captcha"].credit), alphabet=alphabet)
 
 
-def draw(generator: Generator, *, count: int = 1000, alphabet: str | None = None) -> Dataset:
+def draw(
+    generator: Generator, ledger: Ledger, *, count: int = 1000, alphabet: str | None = None
+) -> Dataset:
     """Call a generator count times and keep the results, since it cannot repeat them."""
     _check_number("count", count, 1, MAX_COUNT)
     name, shape = type(generator).__name__, tuple(generator.shape)
@@ -87,9 +92,10 @@ def draw(generator: Generator, *, count: int = 1000, alphabet: str | None = None
                 )
             report(number + 1)
     stack = np.stack(images)
-    table = numbered_table({NO_SPLIT: np.arange(count)}, label=pd.Series(texts, dtype="str"))
     source = MemoryImages(stack[..., 0] if stack.shape[3:] == (1,) else stack)
-    return Dataset(table, source, About(Credit(name), "generator"), alphabet=alphabet)
+    table = numbered_table({NO_SPLIT: np.arange(count)}, label=pd.Series(texts, dtype="str"))
+    source.display_range = shared_range([source], ledger)
+    return Dataset(table, source, About(Credit(name)), alphabet=alphabet)
 
 
 def _next_sample(generator: Generator) -> tuple[Pixels, str]:

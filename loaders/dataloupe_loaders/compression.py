@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from dataloupe_loaders import cache
-from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.errors import DatasetError, damaged
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.sources import Source, Span
 
@@ -34,9 +34,7 @@ def damage_reported(path: str) -> Iterator[None]:
         # bz2 complains with a plain OSError, which unlike the system's has no number.
         if isinstance(error, OSError) and error.errno is not None:
             raise
-        raise DatasetError(
-            f"{path}: the file is cut short or damaged ({error}). Download or copy it again."
-        ) from error
+        raise damaged(path, error) from error
 
 
 def read_head(source: Source, name: str, size: int) -> bytes:
@@ -61,6 +59,20 @@ def unpacked(source: Source, name: str) -> Span:
     return Span(path, 0, path.stat().st_size)
 
 
+def as_file(source: Source, name: str) -> Path:
+    """Return a file on disk with a file's uncompressed bytes, for libraries that take a path."""
+    span = unpacked(source, name)
+    if span.offset == 0:
+        return span.path
+
+    def build(folder: Path) -> None:
+        with source.open(name) as raw:
+            inflate(where, raw, folder / "data", raw=raw, raw_size=span.size)
+
+    where = source.describe(name)
+    return cache.entry("unpacked", where, source.stamp(name), build) / "data"
+
+
 def inflate(where: str, stream: _Stream, target: Path, *, raw: IO[bytes], raw_size: int) -> None:
     """Copy stream, which decompresses raw, to target."""
     task = f"Unpacking {Path(where).name}"
@@ -68,11 +80,15 @@ def inflate(where: str, stream: _Stream, target: Path, *, raw: IO[bytes], raw_si
         while chunk := stream.read(2**20):
             out.write(chunk)
             report(raw.tell())
-            if out.tell() > max(EXEMPT_BYTES, MAX_EXPANSION * raw.tell()):
-                raise DatasetError(
-                    f"{where}: it expands more than {MAX_EXPANSION} times, which image data "
-                    "does not. If you trust it, unpack it yourself and open the result."
-                )
+            check_expansion(where, packed_bytes=raw.tell(), unpacked_bytes=out.tell())
+
+
+def check_expansion(where: str, *, packed_bytes: int, unpacked_bytes: int) -> None:
+    if unpacked_bytes > max(EXEMPT_BYTES, MAX_EXPANSION * packed_bytes):
+        raise DatasetError(
+            f"{where}: it expands more than {MAX_EXPANSION} times, which image data "
+            "does not. If you trust it, unpack it yourself and open the result."
+        )
 
 
 def _through_gzip(raw: IO[bytes]) -> _Stream:

@@ -3,6 +3,8 @@
 import copy
 import operator
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal, Self, overload
 
@@ -11,23 +13,35 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from dataloupe_loaders.about import About
-from dataloupe_loaders.errors import DatasetError, Problem
-from dataloupe_loaders.images import ImageSource, Rows
+from dataloupe_loaders.class_sets import (
+    classes_of,
+    holds_sets,
+    multi_hot,
+    set_members,
+    without_unused,
+)
+from dataloupe_loaders.errors import DatasetError, ImageError, Problem
+from dataloupe_loaders.images import WORKERS, ImageSource, Rows
 from dataloupe_loaders.pixels import Pixels
+from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.text import TextCoding
 from dataloupe_loaders.training import Layout
 
 Selector = slice | Sequence[int] | Sequence[bool] | Sequence[str] | NDArray[Any] | pd.Series
-Sample = tuple[Pixels, int | str | None]
+Label = int | str | NDArray[np.int64] | None
+Sample = tuple[Pixels, Label]
 Only = Literal["images", "labels"] | None
+
+_CHECKED_AT_ONCE = 256
 
 
 class Dataset:
     """Samples with an id, a split, a label and an image that is read on demand.
 
     Get one from `dataloupe.load`. Indexing with a position or an id gives an ``(image, label)``
-    pair, where the label is the class index (-1 if unlabelled) or the text. A slice, a mask or
-    a list of positions or ids gives a subset, which reads no pixels.
+    pair, where the label is the class index (-1 if unlabelled), the text, or with several
+    classes a sample a row of 0 and 1. A slice, a mask or a list of positions or ids gives a
+    subset, which reads no pixels.
 
     Examples
     --------
@@ -61,7 +75,12 @@ class Dataset:
     @property
     def classes(self) -> tuple[str, ...]:
         """Class names in index order, the same in every subset. Empty for text labels."""
-        return () if self.text_coding else tuple(self._table["label"].cat.categories)
+        return () if self.text_coding else tuple(classes_of(self._table["label"]))
+
+    @property
+    def is_multilabel(self) -> bool:
+        """Whether a sample may have several classes. Its label is then a tuple of their names."""
+        return holds_sets(self._table["label"])
 
     @property
     def splits(self) -> tuple[str, ...]:
@@ -78,6 +97,28 @@ class Dataset:
     def problems(self) -> list[Problem]:
         """What could not be used, including the images that have failed to decode so far."""
         return [*self.about.problems, *self.image_source.problems()]
+
+    @property
+    def unchecked(self) -> int:
+        """How many of these images have not been decoded yet, and so could still be problems."""
+        return 0 if self.image_source.is_stacked else len(self._unchecked_rows())
+
+    def check(self) -> list[Problem]:
+        """Decode the images that are still unchecked, and return `problems`."""
+
+        def decode(row: int) -> None:
+            with suppress(ImageError):
+                self.image_source.read(row, at_least_px=16)
+
+        rows = self._unchecked_rows().tolist()
+        with (
+            ThreadPoolExecutor(WORKERS) as pool,
+            reporting("Checking images", len(rows), " images") as report,
+        ):
+            for start in range(0, len(rows), _CHECKED_AT_ONCE):
+                list(pool.map(decode, rows[start : start + _CHECKED_AT_ONCE]))
+                report(min(start + _CHECKED_AT_ONCE, len(rows)))
+        return self.problems
 
     def image(self, sample: int | str) -> Pixels:
         """Return the upright H×W or H×W×C pixels, as stored, for a position or an id."""
@@ -113,7 +154,7 @@ class Dataset:
         """Return these samples with only the classes that they use, which renumbers the rest."""
         narrowed = self[:]
         for name in narrowed._table.select_dtypes("category"):
-            narrowed._table[name] = narrowed._table[name].cat.remove_unused_categories()
+            narrowed._table[name] = without_unused(narrowed._table[name])
         return narrowed
 
     @overload
@@ -129,6 +170,7 @@ class Dataset:
         subset._table = self._table.take(positions).reset_index(drop=True)
         subset._rows = self.source_rows(positions)
         vars(subset).pop("_label_array", None)
+        vars(subset).pop("_set_members", None)
         return subset
 
     def __iter__(self) -> Iterator[Sample]:
@@ -162,7 +204,8 @@ class Dataset:
         -------
         images, labels
             Labels are class indices, with -1 for unlabelled. Text labels are rows of
-            alphabet index + 1, padded with 0 to the whole dataset's longest label.
+            alphabet index + 1, padded with 0 to the whole dataset's longest label. With
+            several classes a sample, they are rows of 0 and 1, with a column for each class.
 
         Examples
         --------
@@ -224,7 +267,24 @@ class Dataset:
             return self.text_coding.encode(labels)
         return np.asarray(labels.cat.codes, np.int64)
 
-    def _label(self, position: int) -> int | str | None:
+    @cached_property
+    def _set_members(self) -> tuple[NDArray[np.int32], int]:
+        return set_members(self._table["label"]), len(self.classes)
+
+    def _labels(self, positions: Rows) -> NDArray[np.int64]:
+        labels = self._label_array[positions]
+        if not self.is_multilabel:
+            return labels
+        members, class_count = self._set_members
+        return multi_hot(members[labels], class_count)
+
+    def _unchecked_rows(self) -> Rows:
+        rows = self.source_rows(np.arange(len(self)))
+        return rows[~self.image_source.checked()[rows]]
+
+    def _label(self, position: int) -> Label:
+        if self.is_multilabel:
+            return np.asarray(self._labels(np.array([position]))[0])
         if not self.text_coding:
             return int(self._label_array[position])
         text = self._table["label"].iat[position]
@@ -234,9 +294,9 @@ class Dataset:
         if only not in (None, "images", "labels"):
             raise DatasetError(f'only must be "images" or "labels", not {only!r}.')
         if only == "labels":
-            return self._label_array[positions]
+            return self._labels(positions)
         images = layout.stack(self.image_source, self.source_rows(positions))
-        return images if only == "images" else (images, self._label_array[positions])
+        return images if only == "images" else (images, self._labels(positions))
 
     def positions(self, key: Selector) -> Rows:
         """Return the rows of the table for a slice, a mask, or a list of positions or ids."""

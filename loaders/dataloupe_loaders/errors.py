@@ -1,5 +1,7 @@
 """How bad input is reported."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -47,3 +49,25 @@ def wrong_content(path: str, head: bytes, expected: str) -> DatasetError:
     """Build the error for a file that is not what its name says."""
     cause = explain_content(head) or f"expected {expected}, but it starts with {head[:8]!r}."
     return DatasetError(f"{path}: {cause}")
+
+
+def damaged(path: str, error: object) -> DatasetError:
+    return DatasetError(
+        f"{path}: the file is cut short or damaged ({error}). Download or copy it again."
+    )
+
+
+@contextmanager
+def needs_extra(extra: str, subject: str) -> Iterator[None]:
+    """Turn a failed import into an error that says how to install what is missing."""
+    try:
+        yield
+    except ImportError as error:
+        raise DatasetError(
+            f'{subject} needs the {extra} extra. In a clone, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
+    if value is not None and not (isinstance(value, str) and value in choices):
+        raise DatasetError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")

@@ -1,5 +1,6 @@
 """Image sources: they hand out pixels by row, and read nothing until asked."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +9,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from PIL import Image, UnidentifiedImageError
 
 from dataloupe_loaders import cache
-from dataloupe_loaders.compression import DAMAGE
-from dataloupe_loaders.errors import DatasetError, ImageError, Problem, explain_content
-from dataloupe_loaders.pixels import Pixels, ValueRange, decode, natural_range, rescale
-from dataloupe_loaders.sources import Source, Span
+from dataloupe_loaders.decoding import Header
+from dataloupe_loaders.errors import DatasetError, Problem
+from dataloupe_loaders.pixels import Pixels, ValueRange, natural_range, rescale
+from dataloupe_loaders.sources import Span
 
 Rows = NDArray[np.intp]
+
+WORKERS = min(os.cpu_count() or 1, 16)
+"""How many threads decode at once."""
 
 
 class ImageSource(ABC):
@@ -27,6 +30,9 @@ class ImageSource(ABC):
 
     is_stacked = False
     """Whether `read_many` is a mere copy, so that a screenful costs about a millisecond."""
+
+    display_range: ValueRange | None = None
+    """The values that stand for black and white in all images that are not uint8."""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -41,15 +47,39 @@ class ImageSource(ABC):
 
     def value_range(self, pixels: Pixels) -> ValueRange:
         """Return the values that stand for black and white in pixels from this source."""
-        return natural_range(pixels)
+        if self.display_range is None or pixels.dtype == np.uint8:
+            return natural_range(pixels)
+        return self.display_range
 
     def rescaled(self, pixels: Pixels, dtype: DTypeLike) -> Pixels:
         """Return pixels from this source in the usual range of dtype."""
         return rescale(pixels, self.value_range(pixels), dtype)
 
+    def shown_range(self, pixels: Pixels) -> ValueRange:
+        """Like `value_range`, but a 12-bit picture in a 16-bit file does not come out black."""
+        is_dim = (
+            self.display_range is None and pixels.dtype == np.uint16 and 0 < pixels.max() < 4096
+        )
+        return (0, int(pixels.max())) if is_dim else self.value_range(pixels)
+
+    def shown(self, pixels: Pixels) -> Pixels:
+        """Return pixels from this source as uint8 for the screen."""
+        return rescale(pixels, self.shown_range(pixels), np.uint8)
+
     def original(self, row: int) -> bytes | None:
         """Return the image's own file, if it has one."""
         return None
+
+    def header(self, row: int) -> Header | None:
+        """Return what the image's own file says of it, without decoding it."""
+        return None
+
+    def size(self, row: int) -> tuple[int, int]:
+        """Return an image's width and height, without decoding it if that can be avoided."""
+        if not self.shape and (header := self.header(row)):
+            return header.width, header.height
+        height, width, *_ = self.shape or self.read(row).shape
+        return width, height
 
     def fingerprint(self) -> tuple[str, str] | None:
         """Return what these images are and which version, or None if that cannot be told."""
@@ -59,33 +89,40 @@ class ImageSource(ABC):
         """Return the images that have failed to decode so far."""
         return []
 
+    def checked(self) -> NDArray[np.bool_]:
+        """Return, for each row, whether it is known if the image can be read."""
+        return np.ones(len(self), bool)
+
+    def vouch_for(self, rows: Rows) -> None:  # noqa: B027
+        """Learn that these very images have decoded before."""
+
+    def name_rows(self, ids: Sequence[str]) -> None:  # noqa: B027
+        """Learn the ids by which problems should name the rows."""
+
 
 class MemoryImages(ImageSource):
     """An N×H×W or N×H×W×C array."""
 
     is_stacked = True
+    shape: tuple[int, ...]
 
     def __init__(self, stack: Pixels) -> None:
         self._stack = stack
-        self._range = natural_range(stack)
         self.shape = stack.shape[1:]
 
     def __len__(self) -> int:
         return len(self._stack)
 
     def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
-        return np.array(self._stack[row])
+        return _native(self._stack[row])
 
     def read_many(self, rows: Rows) -> Pixels:
-        return self._stack[rows]
-
-    def value_range(self, pixels: Pixels) -> ValueRange:
-        return self._range
+        return _native(self._stack[rows])
 
 
 @dataclass(frozen=True)
 class Block:
-    """Fixed-size records of uint8 pixels in a file.
+    """Fixed-size records of pixels in a file.
 
     Each record is `label_bytes` to skip and then an image of `stored_shape`, which `axes`
     turns into height, width and channels.
@@ -95,9 +132,12 @@ class Block:
     stored_shape: tuple[int, ...]
     axes: tuple[int, ...]
     label_bytes: int = 0
+    dtype: str = "u1"
 
     def records(self) -> NDArray[np.uint8]:
-        record_bytes = self.label_bytes + int(np.prod(self.stored_shape))
+        record_bytes = (
+            self.label_bytes + int(np.prod(self.stored_shape)) * np.dtype(self.dtype).itemsize
+        )
         shape = (self.span.size // record_bytes, record_bytes)
         if not shape[0]:
             return np.empty(shape, np.uint8)
@@ -107,97 +147,42 @@ class Block:
             raise DatasetError(f"{self.span.path} is gone or changed; load it again.") from error
 
     def stack(self) -> Pixels:
-        images = self.records()[:, self.label_bytes :].reshape(-1, *self.stored_shape)
-        return images.transpose(0, *(axis + 1 for axis in self.axes))
+        images = self.records()[:, self.label_bytes :].view(self.dtype)
+        return images.reshape(-1, *self.stored_shape).transpose(
+            0, *(axis + 1 for axis in self.axes)
+        )
 
     @classmethod
     def whole_file(
-        cls, path: Path, stored_shape: tuple[int, ...], axes: tuple[int, ...]
+        cls, path: Path, stored_shape: tuple[int, ...], axes: tuple[int, ...], dtype: str = "u1"
     ) -> "Block":
-        return cls(Span(path, 0, path.stat().st_size), stored_shape, axes)
+        return cls(Span(path, 0, path.stat().st_size), stored_shape, axes, dtype=dtype)
 
 
-class MappedImages(ImageSource):
-    """Memory-mapped blocks, end to end. A pickle holds their locations, not their pixels."""
+class MappedImages(MemoryImages):
+    """A memory-mapped block. A pickle holds its location, not its pixels."""
 
-    is_stacked = True
-    shape: tuple[int, ...]
-
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks = tuple(blocks)
-        self._stacks = [block.stack() for block in blocks]
-        self._stamps = [cache.file_stamp(block.span.path) for block in blocks]
-        self._starts = np.cumsum([0, *map(len, self._stacks)])
-        self.shape = self._stacks[0].shape[1:]
-
-    def __len__(self) -> int:
-        return int(self._starts[-1])
-
-    def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
-        number = int(self._starts.searchsorted(row, "right")) - 1
-        return np.array(self._stacks[number][row - self._starts[number]], order="C")
-
-    def read_many(self, rows: Rows) -> Pixels:
-        images = np.empty((len(rows), *self.shape), np.uint8)
-        numbers = self._starts.searchsorted(rows, "right") - 1
-        for number in np.unique(numbers):
-            inside = numbers == number
-            taken = self._stacks[number][rows[inside] - self._starts[number]]
-            # Interleaving colour planes one by one is several times faster than NumPy's own copy.
-            images[inside] = taken if taken.ndim == 3 else np.stack(np.moveaxis(taken, 3, 0), 3)
-        return images
+    def __init__(self, block: Block) -> None:
+        super().__init__(block.stack())
+        self._block = block
+        self._stamp = cache.file_stamp(block.span.path)
 
     def fingerprint(self) -> tuple[str, str]:
-        return repr(self._blocks), repr(self._stamps)
+        return repr(self._block), self._stamp
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MappedImages, (self._blocks,), self._stamps
+        return MappedImages, (self._block,), (self._stamp, self.display_range)
 
-    def __setstate__(self, stamps: list[str]) -> None:
-        # The labels that were pickled with these images belong to the files as they were then.
-        for block, then, now in zip(self._blocks, stamps, self._stamps, strict=True):
-            if then != now:
-                raise DatasetError(f"{block.span.path} has changed; load it again.")
+    def __setstate__(self, state: tuple[str, ValueRange | None]) -> None:
+        stamp, self.display_range = state
+        # The labels that were pickled with these images belong to the file as it was then.
+        if stamp != self._stamp:
+            raise DatasetError(f"{self._block.span.path} has changed; load it again.")
 
 
-class FileImages(ImageSource):
-    """Image files in a folder or an archive."""
-
-    def __init__(self, source: Source, names: list[str]) -> None:
-        self._source = source
-        self._names = names
-        self._failures: dict[int, str] = {}
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
-        data = self.original(row)
-        try:
-            return decode(data, at_least_px=at_least_px)
-        except UnidentifiedImageError as error:
-            reason = explain_content(data[:64]) or "not an image format that can be decoded"
-            raise self._failed(row, reason) from error
-        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-            raise self._failed(row, str(error)) from error
-
-    def original(self, row: int) -> bytes:
-        try:
-            return self._source.read(self._names[row])
-        except (OSError, *DAMAGE) as error:
-            raise self._failed(row, getattr(error, "strerror", None) or str(error)) from error
-
-    def fingerprint(self) -> tuple[str, str] | None:
-        try:
-            stamps = [f"{name}:{self._source.stamp(name)}" for name in self._names]
-        except OSError:
-            return None
-        return str(self._source.path), cache.digest("\n".join(stamps))
-
-    def problems(self) -> list[Problem]:
-        failures = sorted(self._failures.copy().items())
-        return [Problem(self._names[row], reason) for row, reason in failures]
-
-    def _failed(self, row: int, reason: str) -> ImageError:
-        self._failures[row] = reason
-        return ImageError(self._names[row], reason)
+def _native(pixels: Pixels) -> Pixels:
+    """Return pixels of their own, in C order and in this machine's byte order."""
+    if pixels.ndim == 4 and not pixels.flags.c_contiguous:
+        # Interleaving colour planes one by one is several times faster than NumPy's own copy.
+        pixels = np.stack([*np.moveaxis(pixels, 3, 0)], 3)
+    return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "OWNDATA", "ENSUREARRAY"])

@@ -1,24 +1,31 @@
 """`load`: from a name, path, URL or generator to a Dataset."""
 
+import copy
 import difflib
 import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from dataloupe_loaders import captchas, formats
 from dataloupe_loaders.about import Recipe
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.archives import ARCHIVE_SUFFIXES, open_source
 from dataloupe_loaders.catalog import Entry, catalog, find_entry
 from dataloupe_loaders.compression import damage_reported
 from dataloupe_loaders.dataset import Dataset
-from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.sources import Folder, Source
+from dataloupe_loaders.display_range import checked_range
+from dataloupe_loaders.errors import DatasetError, Problem
+from dataloupe_loaders.mounts import Mounted
+from dataloupe_loaders.sources import Folder, SingleFile, Source
+from dataloupe_loaders.tensors import is_array
+from dataloupe_loaders.wording import as_unicode
 
 CATALOG_PREFIX = "catalog:"
-Loadable = str | os.PathLike[str] | captchas.Generator | Dataset
+Loadable = Any
+"""Whatever `load` takes, which includes objects of frameworks that are not imported."""
 
 
 def load(
@@ -26,6 +33,7 @@ def load(
     *,
     format: str | None = None,
     splits: str | Sequence[str] | None = None,
+    value_range: tuple[float, float] | None = None,
     **options: Any,
 ) -> Dataset:
     """Open a dataset. Pixels stay where they are until they are asked for.
@@ -33,15 +41,18 @@ def load(
     Parameters
     ----------
     source
-        A catalog name, a file, folder or archive, an http(s) URL, or an object with
-        ``.shape`` and ``.get() -> (image, text)``.
+        A catalog name, a file, folder or archive, an http(s) URL, or data in memory: arrays,
+        lists of images or paths, a DataFrame, a PyTorch or Hugging Face dataset, or a
+        function or iterable that yields ``(image, label)``.
     format
         The format's name, where detection cannot tell.
     splits
         The splits to keep. By catalog name only their files are downloaded, which is also
         how to ask for SVHN's ``extra``.
+    value_range
+        The values to show as black and white, in images that are not uint8.
     **options
-        Options of the format, such as ``labels="filename"`` or the captchas' ``count``.
+        Options of the format, such as ``labels``, ``classes`` or ``encoding``.
 
     Raises
     ------
@@ -56,6 +67,9 @@ def load(
       splits   all 500
       labels   text of up to 5 characters from abc
       images   160×60 RGB
+    >>> import numpy as np
+    >>> dl.load(np.zeros((3, 8, 8), np.uint8), labels=["cat", "dog", "cat"]).classes
+    ('cat', 'dog')
     """
     wanted = None if splits is None else _split_names(splits)
     if isinstance(source, str | os.PathLike):
@@ -63,19 +77,37 @@ def load(
             dataset = _load_named(source, format, wanted, dict(options))
         except OSError as error:
             raise DatasetError(f"{error.filename or source}: {error.strerror or error}.") from error
-        given = {"format": format, "splits": wanted}
+        given = {"format": format, "splits": wanted, "value_range": value_range}
         arguments = {name: value for name, value in given.items() if value} | options
         dataset.about = replace(dataset.about, recipe=Recipe(_as_text(source), arguments))
     elif isinstance(source, Dataset):
         dataset = _call(lambda: source, "A Dataset", options)
-    elif isinstance(source, captchas.Generator) and _needs_no_arguments(source.get):
-        dataset = _call(captchas.draw, "A generator", options, source)
     else:
-        raise DatasetError(
-            f"Cannot load a {type(source).__name__}. Give a catalog name, a path, a URL, "
-            "or an object with .shape and .get() -> (image, text)."
-        )
+        dataset = _load_object(source, options)
+    if value_range is not None:
+        dataset = copy.copy(dataset)
+        dataset.image_source = copy.copy(dataset.image_source)
+        dataset.image_source.display_range = checked_range(value_range)
+        notes = tuple(note for note in dataset.about.notes if "value_range=" not in note)
+        dataset.about = replace(dataset.about, notes=notes)
     return dataset.split(*wanted) if wanted else dataset
+
+
+def _load_object(source: Any, options: dict[str, Any]) -> Dataset:
+    from dataloupe_loaders import memory
+
+    ledger = Ledger()
+    if (
+        isinstance(source, captchas.Generator)
+        and not is_array(source)
+        and _needs_no_arguments(source.get)
+    ):
+        return _with_account(
+            _call(captchas.draw, "A generator", options, source, ledger), "generator", ledger
+        )
+    return _with_account(
+        _call(memory.read, "Data in memory", options, source, ledger), "memory", ledger
+    )
 
 
 def _as_text(source: str | os.PathLike[str]) -> str:
@@ -147,22 +179,44 @@ def _entry_source(entry: Entry, splits: list[str] | None) -> Source:
 
 
 def _read(source: Source, format: str | None, options: dict[str, Any]) -> Dataset:
-    location = source.path
-    archives = [name for name in source.other_names if name.lower().endswith(ARCHIVE_SUFFIXES)]
-    if len(archives) == 1 and source.path.is_dir() and not formats.detect(source):
-        source = open_source(source.path / archives[0])
-    name = format or formats.choose(source)
     with damage_reported(str(source.path)):
-        dataset = _call(formats.find(name).read, f"The {name} format", options, source)
-    notes = dataset.about.notes
-    if name != formats.FALLBACK and source.image_names:
-        notes += (
+        source = _with_archives(source)
+        name = format or formats.choose(source)
+        ledger = Ledger(listing=source.listing)
+        dataset = _call(formats.find(name).read, f"The {name} format", options, source, ledger)
+    if name != formats.FALLBACK and (
+        left := set(source.image_names) - ledger.used - ledger.ignored.keys()
+    ):
+        ledger.note(
             f"Read as {name}, which leaves out the image files beside it "
-            f'({len(source.image_names):,}). Pass format="{formats.FALLBACK}" to see those.',
+            f'({len(left):,}). Pass format="{formats.FALLBACK}" to see those.'
         )
-    problems = (*source.problems, *dataset.about.problems)
+    dataset.about = replace(dataset.about, location=source.path)
+    return _with_account(dataset, name, ledger)
+
+
+def _with_archives(source: Source) -> Source:
+    """Look into the archives in a folder, unless its data lies unpacked beside them."""
+    archives = source.ending_in(*ARCHIVE_SUFFIXES)
+    if not archives or isinstance(source, SingleFile):
+        return source
+    if set(formats.detect(source)) - {formats.FALLBACK} or source.is_of_image_files:
+        return source
+    return Mounted(source, archives)
+
+
+def _with_account(dataset: Dataset, format: str, ledger: Ledger) -> Dataset:
+    skipped = ledger.listing.skipped if ledger.listing else []
+    problems = (
+        Problem(as_unicode(each.path), as_unicode(each.reason))
+        for each in (*skipped, *ledger.problems)
+    )
     dataset.about = replace(
-        dataset.about, format=name, location=location, notes=notes, problems=problems
+        dataset.about,
+        format=format,
+        account=ledger.account(),
+        notes=tuple(dict.fromkeys(map(as_unicode, ledger.notes))),
+        problems=tuple(dict.fromkeys(problems)),
     )
     return dataset
 
@@ -170,10 +224,14 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
 def _call(
     reader: Callable[..., Dataset], subject: str, options: dict[str, Any], *arguments: object
 ) -> Dataset:
-    parameters = inspect.signature(reader).parameters.values()
-    known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    known = []
+    for each in inspect.signature(reader).parameters.values():
+        if each.kind is each.KEYWORD_ONLY:
+            known.append(each.name)
+        elif each.kind is each.VAR_KEYWORD:  # annotated as Unpack[a TypedDict]
+            known += [name for group in get_args(each.annotation) for name in group.__annotations__]
     if unknown := [name for name in options if name not in known]:
-        offer = ", ".join(["splits", *known])
+        offer = ", ".join(sorted(["splits", *known]))
         raise DatasetError(f"{subject} has no option {unknown[0]!r}. Its options are: {offer}.")
     return reader(*arguments, **options)
 

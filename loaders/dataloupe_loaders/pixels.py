@@ -1,6 +1,5 @@
-"""Decoding image files, and converting pixels between types and sizes."""
+"""Converting pixels between types and sizes."""
 
-import io
 from typing import Any
 
 import numpy as np
@@ -9,30 +8,6 @@ from PIL import Image, ImageOps
 
 Pixels = NDArray[Any]
 ValueRange = tuple[float, float]
-
-# Pillow would otherwise try every decoder it has, and the one for EPS runs Ghostscript.
-_DECODERS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF", "JPEG2000")
-_ARRAY_MODES = ("L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16B", "I;16L")
-
-
-def open_image(data: bytes) -> Image.Image:
-    """Read an image file's header, whatever its extension says."""
-    return Image.open(io.BytesIO(data), formats=_DECODERS)
-
-
-def decode(data: bytes, *, at_least_px: int | None = None) -> Pixels:
-    """Return a file's upright pixels. With at_least_px, a JPEG may decode smaller and faster."""
-    image = open_image(data)
-    if at_least_px and (scale := at_least_px / max(image.size)) < 1:
-        image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode == "1":
-        image = image.convert("L")
-    elif image.mode not in _ARRAY_MODES:
-        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    # Pillow widens 16-bit PGM to 32 bits, after which a dark image would pass for an 8-bit one.
-    pixels = np.array(image, np.uint16 if (image.format, image.mode) == ("PPM", "I") else None)
-    return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
 
 
 def natural_range(pixels: Pixels) -> ValueRange:

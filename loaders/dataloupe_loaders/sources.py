@@ -2,9 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -13,8 +13,11 @@ from dataloupe_loaders.cache import file_stamp
 from dataloupe_loaders.errors import DatasetError, Problem
 
 IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".png", ".jfif", ".mpo", ".gif", ".bmp", ".webp", ".avif"),
-    *(".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".heic", ".heif"),
+    *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".apng", ".gif", ".bmp", ".webp", ".avif"),
+    *(".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".j2k", ".heic", ".heif", ".hif"),
+)
+_LITTER = frozenset(
+    ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini")
 )
 
 
@@ -27,6 +30,19 @@ class Span:
     size: int
 
 
+@dataclass
+class Listing:
+    """All that was found in a folder or an archive, by relative POSIX path."""
+
+    names: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
+    skipped: list[Problem] = field(default_factory=list)
+    empty_folders: list[str] = field(default_factory=list)
+
+    def skip(self, name: str, reason: str) -> None:
+        self.skipped.append(Problem(name, reason))
+
+
 class Source(ABC):
     """What a format reads from.
 
@@ -36,23 +52,32 @@ class Source(ABC):
         The file or folder that the user named.
     names
         Sorted relative POSIX paths of the files in it, without hidden ones.
-    problems
-        Entries that could not be listed.
+    listing
+        Those names, and what was passed over.
     """
 
-    def __init__(self, path: Path, names: list[str], problems: list[Problem]) -> None:
+    def __init__(self, path: Path, listing: Listing) -> None:
+        listing.names.sort()
         self.path = path
-        self.names = sorted(names)
-        self.problems = problems
+        self.names = listing.names
+        self.listing = listing
 
     @cached_property
     def image_names(self) -> list[str]:
-        return [name for name in self.names if name.lower().endswith(IMAGE_SUFFIXES)]
+        return [name for name in self.names if is_image_name(name)]
 
     @cached_property
     def other_names(self) -> list[str]:
         images = set(self.image_names)
         return [name for name in self.names if name not in images]
+
+    @property
+    def is_of_image_files(self) -> bool:
+        """Whether its image files are more than a few figures beside some other data."""
+        return len(self.image_names) > 3 or any("/" in name for name in self.image_names)
+
+    def ending_in(self, *suffixes: str) -> list[str]:
+        return [name for name in self.other_names if name.lower().endswith(suffixes)]
 
     @abstractmethod
     def open(self, name: str) -> AbstractContextManager[IO[bytes]]:
@@ -65,7 +90,9 @@ class Source(ABC):
     def span(self, name: str) -> Span | None:
         """Locate the file's bytes, unless the container compresses them."""
 
-    def read(self, name: str, limit: int = -1) -> bytes:
+    def read(self, name: str, limit: int = -1, *, refuse_over: int | None = None) -> bytes:
+        if refuse_over and self.size(name) > refuse_over:
+            raise DatasetError(f"{name} is over the limit of {refuse_over // 2**20:,} MB.")
         with self.open(name) as file:
             return file.read(limit)
 
@@ -86,26 +113,30 @@ class Folder(Source):
     """Files on disk: a whole tree, or the given names alone."""
 
     def __init__(self, path: Path, names: list[str] | None = None) -> None:
-        problems: list[Problem] = []
+        listing = Listing(list(names or ()))
         if names is None:
-            names = list(_walk(path, "", frozenset(), problems))
-        super().__init__(path, names, problems)
-        self._root = path
+            _walk(path, "", frozenset(), listing)
+        super().__init__(path, listing)
+        self.root = path
 
     def open(self, name: str) -> IO[bytes]:
-        return (self._root / name).open("rb")
+        return open(self._located(name), "rb")  # noqa: PTH123
 
     def size(self, name: str) -> int:
-        return (self._root / name).stat().st_size
+        return os.stat(self._located(name)).st_size  # noqa: PTH116
 
     def span(self, name: str) -> Span:
-        return Span(self._root / name, 0, self.size(name))
+        return Span(self.root / name, 0, self.size(name))
 
     def describe(self, name: str) -> str:
-        return str(self._root / name)
+        return str(self.root / name)
 
     def stamp(self, name: str) -> str:
-        return file_stamp(self._root / name)
+        return file_stamp(self._located(name))
+
+    def _located(self, name: str) -> str:
+        # Building a Path costs as much as reading a small file.
+        return os.path.join(self.root, name)  # noqa: PTH118
 
 
 class SingleFile(Folder):
@@ -114,35 +145,63 @@ class SingleFile(Folder):
         self.path = path
 
     def surroundings(self) -> Source:
-        names = {file.name for file in self._root.iterdir() if file.is_file()}
-        return Folder(self._root, [n for n in names if n in self.names or not is_hidden(n)])
+        return Folder(self.root, sorted({*self.names, *files_in(self.root)}))
+
+
+def files_in(folder: Path) -> list[str]:
+    """Return the names of the visible files that lie directly in a folder."""
+    with os.scandir(folder) as entries:
+        return [entry.name for entry in entries if entry.is_file() and not is_hidden(entry.name)]
+
+
+def is_image_name(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)
 
 
 def is_hidden(name: str) -> bool:
     """Say whether one path component is left by a tool rather than put there by a person."""
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith(".") or name in _LITTER
 
 
-def _walk(
-    folder: Path, prefix: str, ancestors: frozenset[Path], problems: list[Problem]
-) -> Iterator[str]:
+def _walk(folder: Path, prefix: str, ancestors: frozenset[Path], listing: Listing) -> None:
     real = folder.resolve()
     if any(ancestor.is_relative_to(real) for ancestor in ancestors):
-        problems.append(Problem(prefix[:-1], "a link to a folder that contains it; not followed"))
+        listing.skip(prefix[:-1], "a link to a folder that contains it; not followed")
         return
     try:
-        with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not is_hidden(entry.name)]
+        with os.scandir(folder) as scan:
+            entries = list(scan)
     except OSError as error:
         if not prefix:
             raise DatasetError(f"{folder}: {error.strerror}.") from error
-        problems.append(Problem(prefix[:-1], f"cannot be listed: {error.strerror}"))
+        listing.skip(prefix[:-1], f"cannot be listed: {error.strerror}")
         return
+    if prefix and all(is_hidden(entry.name) for entry in entries):
+        listing.empty_folders.append(prefix[:-1])
     for entry in entries:
-        if entry.is_file():
-            yield prefix + entry.name
-        elif entry.is_dir():
-            below = f"{prefix}{entry.name}/"
-            yield from _walk(folder / entry.name, below, ancestors | {real}, problems)
+        name = prefix + entry.name
+        if is_hidden(entry.name):
+            listing.hidden += _files_below(entry, name)
+        elif _passes(entry.is_file):
+            listing.names.append(name)
+        elif _passes(entry.is_dir):
+            _walk(folder / entry.name, f"{name}/", ancestors | {real}, listing)
         else:
-            problems.append(Problem(prefix + entry.name, "a broken link or a special file"))
+            listing.skip(name, "a broken link or a special file")
+
+
+def _passes(test: Callable[[], bool]) -> bool:
+    try:
+        return test()
+    except OSError:  # a link that leads to itself
+        return False
+
+
+def _files_below(entry: os.DirEntry[str], name: str) -> list[str]:
+    if not entry.is_dir(follow_symlinks=False):
+        return [name]
+    return [
+        f"{name}{folder.removeprefix(entry.path).replace(os.sep, '/')}/{file}"
+        for folder, _, files in os.walk(entry.path)
+        for file in files
+    ]

@@ -1,8 +1,8 @@
 """A dataset in a few lines of text."""
 
-from collections.abc import Sequence
-
+from dataloupe_loaders.account import Account
 from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.wording import abridged, plural, printable
 
 
 def describe(dataset: Dataset, *, most: int = 6) -> str:
@@ -16,7 +16,7 @@ def heading(dataset: Dataset) -> str:
 
 
 def facts(dataset: Dataset, *, most: int = 6) -> list[tuple[str, str]]:
-    table = dataset.table
+    table, account, unchecked = dataset.table, dataset.about.account, dataset.unchecked
     sizes = table["split"].value_counts()
     problems = [f"{problem.path}: {problem.reason}" for problem in dataset.problems]
     if len(problems) > most:
@@ -24,19 +24,43 @@ def facts(dataset: Dataset, *, most: int = 6) -> list[tuple[str, str]]:
     rows = [
         ("splits", ", ".join(f"{name} {sizes[name]:,}" for name in dataset.splits)),
         ("labels", describe_labels(dataset)),
-        ("images", describe_images(dataset)),
+        ("images", describe_images(dataset) + f"; {unchecked:,} still unchecked" * (unchecked > 0)),
         ("fields", ", ".join(table.columns[3:])),
+        ("layout", account.layout),
+        ("files", describe_files(account)),
+        *(
+            ("ignored", f"{len(paths):,} × {reason}: {abridged(paths, 3)}")
+            for reason, paths in account.ignored.items()
+        ),
+        (
+            "no row",
+            f"{len(account.unlisted):,}: {abridged(account.unlisted, 3)}"
+            if account.unlisted
+            else "",
+        ),
         *(("note", note) for note in dataset.about.notes),
         *(("problem", problem) for problem in problems),
     ]
     return [(name, text) for name, text in rows if text]
 
 
+def describe_files(account: Account) -> str:
+    if account.indexed is None:
+        return ""
+    return (
+        f"{account.seen:,} seen = {account.indexed:,} indexed + {account.ignored_count:,} ignored"
+    )
+
+
 def describe_labels(dataset: Dataset) -> str:
     if coding := dataset.text_coding:
-        kind = f"text of up to {plural(coding.max_length, 'character')} from {coding.alphabet}"
+        alphabet = (
+            coding.alphabet if len(coding.alphabet) <= 100 else f"{len(coding.alphabet):,} kinds"
+        )
+        kind = f"text of up to {plural(coding.max_length, 'character')} from {alphabet}"
     elif classes := dataset.classes:
-        kind = f"{plural(len(classes), 'class', 'classes')}: {abridged(classes)}"
+        several = ", several a sample" * dataset.is_multilabel
+        kind = f"{plural(len(classes), 'class', 'classes')}{several}: {abridged(classes)}"
     else:
         return "none"
     unlabelled = int(dataset.table["label"].isna().sum())
@@ -45,22 +69,9 @@ def describe_labels(dataset: Dataset) -> str:
 
 def describe_images(dataset: Dataset) -> str:
     shape = dataset.image_source.shape
-    return describe_shape(shape) if shape else "files, decoded on demand"
+    return describe_shape(shape) if shape else "decoded on demand"
 
 
 def describe_shape(shape: tuple[int, ...]) -> str:
     channels = shape[2] if len(shape) == 3 else 1
     return f"{shape[1]}×{shape[0]} {('grey', 'grey with alpha', 'RGB', 'RGBA')[channels - 1]}"
-
-
-def plural(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def abridged(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join([*names[:most], "…"] if len(names) > most else names)
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a file name cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

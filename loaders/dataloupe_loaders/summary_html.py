@@ -35,7 +35,7 @@ def _figure(dataset: Dataset, row: int) -> str:
         url, width = _picture(dataset, row)
     except ImageError:
         return ""  # it is now among the problems
-    caption = sample["label"] if isinstance(sample["label"], str) else ""
+    caption = str(sample["label"]) if isinstance(sample["label"], str | tuple) else ""
     return (
         f'<div title="{escape(sample["id"])}" style="display:inline-block;vertical-align:top;'
         f"margin:8px 6px 0 0;width:{width}px;overflow:hidden;white-space:nowrap;"
@@ -48,7 +48,7 @@ def _figure(dataset: Dataset, row: int) -> str:
 def _picture(dataset: Dataset, row: int) -> tuple[str, int]:
     images = dataset.image_source
     pixels = images.read(dataset.source_row(row), at_least_px=4 * _HEIGHT_PX)
-    image = Image.fromarray(images.rescaled(pixels, np.uint8))
+    image = Image.fromarray(images.shown(pixels))
     if max(image.size) <= _HEIGHT_PX:
         scale = _HEIGHT_PX // max(image.size)
         image = image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)

@@ -11,14 +11,6 @@ from numpy.typing import NDArray
 
 from dataloupe_loaders.errors import DatasetError
 
-NO_SPLIT = "all"
-SPLIT_NAMES = ("train", "training", "val", "valid", "validation", "dev", "test", "testing", "extra")
-
-
-def split_order(name: str) -> tuple[int, str]:
-    """Sort key that puts training before validation before test."""
-    return (SPLIT_NAMES.index(name) if name in SPLIT_NAMES else len(SPLIT_NAMES)), name
-
 
 def classes_column(codes: NDArray[Any], names: Sequence[str]) -> pd.Categorical:
     """Return class names for indices, where -1 is unlabelled."""
@@ -35,7 +27,7 @@ def check_codes(where: str, codes: NDArray[Any], first: int, last: int) -> None:
         )
 
 
-def numbered_ids(prefix: str, numbers: NDArray[Any]) -> "pd.Series[str]":
+def numbered_ids(prefix: str | pa.Array, numbers: NDArray[Any]) -> "pd.Series[str]":
     """Return ids such as train_000123."""
     digits = pc.utf8_lpad(pc.cast(pa.array(numbers), pa.string()), 6, "0")
     return pd.Series(pc.binary_join_element_wise(prefix, digits, "_"), dtype="str")

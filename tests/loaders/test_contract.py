@@ -9,7 +9,7 @@ import pytest
 
 from dataloupe_loaders import formats
 from dataloupe_loaders.loading import load
-from tests import datasets
+from tests import datasets, packed
 
 # Each layout's format, its builder, and the file that holds the test split on its own.
 LAYOUTS = {
@@ -27,10 +27,21 @@ LAYOUTS = {
     "classes": ("folder", datasets.write_class_folders, None),
     "splits": ("folder", partial(datasets.write_class_folders, splits=("train", "test")), None),
     "named-captchas": ("folder", datasets.write_captchas, None),
+    "manifest": ("folder", packed.write_manifest, None),
+    "npz": ("arrays", packed.write_npz, None),
+    "npz-compressed": ("arrays", partial(packed.write_npz, save=np.savez_compressed), None),
+    "npy": ("arrays", packed.write_npy, "test_images.npy"),
+    "hdf5": ("arrays", packed.write_hdf5, None),
+    "hdf5-compressed": ("arrays", partial(packed.write_hdf5, compression="gzip"), None),
+    "pixel-csv": ("pixel-csv", packed.write_pixel_csv, "test.csv"),
+    "parquet": ("parquet", packed.write_parquet, None),
+    "webdataset": ("webdataset", packed.write_webdataset, None),
 }
 CASES = [
     *(f"{name} in {box}" for name in LAYOUTS for box in ("folder", "zip", "tar", "tar.gz")),
     *(f"{name} in file" for name, (_, _, lone_file) in LAYOUTS.items() if lone_file),
+    "manifest alone",
+    "memory",
     "generated",
     "generator",
 ]
@@ -46,7 +57,7 @@ def open_layout(folder, layout, container):
                 truth.add(*sample)
     elif container != "folder":
         truth.path = datasets.pack(truth.path, folder / f"set.{container}")
-        truth.ids = [f"set/{id}" if format == "folder" else id for id in truth.ids]
+        truth.ids = [f"set/{id}" if format in ("folder", "webdataset") else id for id in truth.ids]
     return load(truth.path), truth, format
 
 
@@ -66,6 +77,12 @@ def case(request, tmp_path_factory):
         generator = datasets.Strips()
         return load(generator, count=7), generator.truth, "generator"
     folder = tmp_path_factory.mktemp("contract")
+    if request.param == "memory":
+        truth, splits = packed.splits_of(folder)
+        return load(splits), truth, "memory"
+    if request.param == "manifest alone":
+        truth = packed.write_manifest(folder)
+        return load(folder / "labels.csv"), truth, "manifest"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DATALOUPE_HOME", str(folder / "home"))
         return open_layout(folder, *request.param.split(" in "))
@@ -80,7 +97,7 @@ def label_array(dataset, truth):
 
 
 def test_every_registered_format_has_a_case():
-    assert {format for format, _, _ in LAYOUTS.values()} == set(formats.names())
+    assert {format for format, _, _ in LAYOUTS.values()} | {"manifest"} == set(formats.names())
 
 
 def test_table_says_what_was_written(case):
@@ -95,6 +112,7 @@ def test_table_says_what_was_written(case):
         s for s in ("train", "test", "extra", "all") if s in truth.splits
     )
     assert dataset.problems == []
+    assert dataset.about.account.ignored == {}
     assert f"{len(truth.ids)} samples" in repr(dataset)
 
 

@@ -51,8 +51,8 @@ def test_relative_path_survives_a_change_of_folder(tmp_path, monkeypatch):
         ("no/such/folder", "'no/such/folder' is neither"),
         ("", "is neither"),
         (".", "It is empty"),
-        (42, "Cannot load a int"),
-        (pd.DataFrame(), "Cannot load a DataFrame"),
+        (42, "Cannot load an object of type int"),
+        (pd.DataFrame(), "no rows"),
     ],
 )
 def test_what_cannot_be_loaded_is_explained(source, cause):

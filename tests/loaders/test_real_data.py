@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from scipy.io import loadmat
 
-from dataloupe_loaders.errors import DatasetError, ImageError
+from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.loading import load
 from tests.datasets import CIFAR10_CLASSES, idx_bytes, write_file
 
@@ -148,9 +148,33 @@ def test_photos_are_upright_whatever_their_exif_orientation(real_data):
     assert np.abs(photos - photos[0]).mean(axis=(1, 2, 3)).max() < 0.03
 
 
-def test_every_odd_image_but_heif_decodes(real_data):
+def test_every_odd_image_decodes_at_the_size_that_its_header_gives(real_data):
     dataset = load(real_data / "odd-images")
-    is_heif = dataset.table["id"].str.endswith(".heif")
-    assert dataset[~is_heif].arrays(only="images", size=(8, 8)).shape == (86, 8, 8, 3)
-    with pytest.raises(ImageError, match=r"\.heif: not an image format"):
-        dataset[is_heif].image(0)
+    assert (len(dataset), dataset.check()) == (87, [])
+    for row, (image, _) in enumerate(dataset):
+        assert dataset.image_source.size(row) == image.shape[1::-1]
+        assert dataset.image_source.shown(image).max() > 100
+
+
+def test_all_exif_orientations_of_a_photo_look_alike(real_data):
+    upright, *others = load(real_data / "odd-images/exif").arrays(
+        "float32", only="images", size=(60, 40)
+    )
+    assert max(np.abs(other - upright).mean() for other in others) < 0.02
+
+
+def test_transparent_colour_is_honoured_at_every_png_depth(real_data):
+    dataset = load(real_data / "odd-images/pngsuite")
+    for image, _ in dataset[dataset.table["id"].str.startswith("tb")]:
+        assert (image[0, 0, -1], image[16, 16, -1] > 0) == (0, True)
+
+
+def test_parquet_holds_the_same_samples_as_the_batch_that_it_was_made_from(real_data):
+    packed = load(real_data / "cifar10-test-first2000.parquet")
+    original = load(real_data / "cifar-10-batches-py", splits="test")[:2000]
+    assert (packed.classes, packed.table["id"].tolist()) == (
+        original.classes,
+        original.table["id"].tolist(),
+    )
+    for ours, theirs in zip(packed.arrays(), original.arrays(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)

@@ -5,7 +5,7 @@ import gc
 import signal
 from functools import partial
 
-from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes
+from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes, with_flags
 
 _EPILOG = """other commands:
   dataloupe list                   the datasets that load by name
@@ -39,7 +39,7 @@ def run(words: list[str]) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     ending = "Close the window" if toolkit else "Press Ctrl+C"
-    print(f"{datasets[0]!r}\n\nOpen {server.url}\n{ending} to stop.", flush=True)
+    print(f"{with_flags(repr(datasets[0]))}\n\nOpen {server.url}\n{ending} to stop.", flush=True)
     if toolkit:
         run_window(toolkit, server.url, library)
         server.stop()

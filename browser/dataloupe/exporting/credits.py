@@ -36,7 +36,15 @@ def public_recipe(dataset: Dataset) -> Recipe | None:
         return replace(recipe, source=entry.name)
     location = dataset.about.location or PurePosixPath("dataset")
     name = "dataset" if location.name == Path.home().name else location.name
-    return replace(recipe, source=f"./{name}")
+    # These two options are paths of this machine as well.
+    options = {
+        k: v for k, v in recipe.options.items() if k not in ("root", "manifest") or _is_bare(v)
+    }
+    return Recipe(f"./{name}", options)
+
+
+def _is_bare(option: object) -> bool:
+    return isinstance(option, str) and not re.search(r"[/\\]", option)
 
 
 def share_of(count: int, dataset: Dataset) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from dataloupe.exporting.gallery_pictures import BLOCK_ROWS, Pictures, packed
 from dataloupe.exporting.sampling import fair_order
 from dataloupe.facets import facets_of
 from dataloupe.page import assets, messages
+from dataloupe.ranges import as_text
 from dataloupe.stats.labels import label_stats
 from dataloupe.stats.pixels import pixel_stats
 from dataloupe.thumbnails import TILE_BOUNDS_PX
@@ -66,7 +68,9 @@ def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[st
     share = share_of(len(included), dataset)
     # Rounding down keeps each image in the bar of the chart that counted it.
     measures = stats.measures * 10_000 // 1 / 10_000
-    table = measures.assign(**included.table).assign(id=public_ids(included))
+    table = pd.concat(
+        [included.table, measures.drop(columns=included.table.columns, errors="ignore")], axis=1
+    ).assign(id=public_ids(included))
     recipe, title = public_recipe(dataset), public_title(dataset)
     about = messages.about(dataset)
     about["title"] = title
@@ -110,11 +114,17 @@ def _scope(included: int, total: int) -> str:
 
 def _column(column: "pd.Series[Any]") -> dict[str, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return {"names": column.cat.categories.tolist(), "values": column.cat.codes.tolist()}
-    return {
-        "names": None,
-        "values": [None if pd.isna(value) else value for value in column.tolist()],
-    }
+        return {
+            "names": [*map(as_text, column.cat.categories)],
+            "values": column.cat.codes.tolist(),
+        }
+    if column.dtype.kind in "iuf":
+        numbers = pd.to_numeric(column.astype("str")) if column.dtype == np.float32 else column
+        return {
+            "names": None,
+            "values": [v if pd.notna(v) and math.isfinite(v) else None for v in numbers.tolist()],
+        }
+    return {"names": None, "values": [as_text(value) or None for value in column.tolist()]}
 
 
 def _page(content: dict[str, Any], blocks: list[str]) -> bytes:

@@ -6,10 +6,9 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from dataloupe.jobs import WORKERS
 from dataloupe.thumbnails import Picture, Thumbnails
 from dataloupe_loaders.dataset import Dataset
-from dataloupe_loaders.images import Rows
+from dataloupe_loaders.images import WORKERS, Rows
 from dataloupe_loaders.progress import reporting
 
 BLOCK_ROWS = 64

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from dataloupe_loaders.class_sets import holds_sets
 from dataloupe_loaders.dataset import Dataset
 
 # What spreadsheets take for the start of a formula, in full width too. A plain number is none.
@@ -21,7 +22,10 @@ def as_csv(dataset: Dataset) -> bytes:
 
 
 def as_parquet(dataset: Dataset) -> bytes:
-    return dataset.table.to_parquet(index=False)
+    table = dataset.table
+    for name in [name for name, column in table.items() if holds_sets(column)]:
+        table[name] = table[name].astype(object).map(list, na_action="ignore")
+    return table.to_parquet(index=False)
 
 
 def _inert(texts: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -1,8 +1,10 @@
 """The content of the messages that a live page and a gallery both need."""
 
 import threading
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 from dataloupe.facets import CHARACTER, LENGTH, POSITION, Facet, Positions
@@ -12,27 +14,29 @@ from dataloupe.stats.palette import split_colours
 from dataloupe.stats.pixels import MOST_MEAN_IMAGES, PixelStats
 from dataloupe.thumbnails import picture
 from dataloupe_loaders.dataset import Dataset
-from dataloupe_loaders.summary import describe_images, describe_labels
-from dataloupe_loaders.tables import NO_SPLIT
+from dataloupe_loaders.splits import NO_SPLIT
+from dataloupe_loaders.summary import describe_files, describe_images, describe_labels
 
 Message = dict[str, Any]
 
 _POINTLESS: tuple[list[str], ...] = ([], [UNLABELLED], [NO_SPLIT])
-_TITLES = {LENGTH: "Text length", CHARACTER: "Contains", POSITION: "Character by position"}
+_MOST_FACETS = 24
+_MOST_PATHS = 200
 _plotting = threading.Lock()  # HoloViews keeps its options in global state
 
 
 def shown_facets(facets: Mapping[str, Facet]) -> list[Facet]:
     shown = [facet for facet in facets.values() if facet.categories not in _POINTLESS]
     # Coarse groupings go above the labels, which may take all the height that is left.
-    return sorted(shown, key=lambda facet: facet.name == "label")
+    leading = {"split": 0, "coarse_label": 1, "label": 2, LENGTH: 2, CHARACTER: 2, POSITION: 2}
+    return sorted(shown, key=lambda facet: leading.get(facet.name, 3))[:_MOST_FACETS]
 
 
 def facet(facet: Facet) -> Message:
     is_split = facet.name == "split"
     return {
         "name": facet.name,
-        "title": _TITLES.get(facet.name, facet.name.replace("_", " ").capitalize()),
+        "title": facet.title,
         "categories": facet.categories,
         "totals": facet.totals.tolist(),
         "colours": list(split_colours(facet.categories).values()) if is_split else None,
@@ -48,6 +52,31 @@ def about(dataset: Dataset) -> Message:
         "Format": dataset.about.format,
     }
     return {**asdict(dataset.about.credit), "facts": facts}
+
+
+def account(dataset: Dataset) -> Message:
+    """Return what became of the source's files. It names them, so galleries go without."""
+    own, by_reason = dataset.about.account, defaultdict(list)
+    for problem in dataset.problems:
+        by_reason[problem.reason].append(problem.path)
+    unlisted = {"has no row": own.unlisted} if own.unlisted else {}
+    return {
+        "layout": own.layout,
+        "files": describe_files(own),
+        "notes": dataset.about.notes,
+        "problemCount": sum(map(len, by_reason.values())),
+        "problems": _groups(by_reason),
+        "ignored": _groups(own.ignored),
+        "unlisted": _groups(unlisted),
+        "unchecked": dataset.unchecked,
+    }
+
+
+def _groups(paths: Mapping[str, Sequence[str]]) -> list[Message]:
+    return [
+        {"reason": reason, "count": len(each), "paths": each[:_MOST_PATHS]}
+        for reason, each in islice(paths.items(), _MOST_PATHS)
+    ]
 
 
 def labels(stats: LabelStats) -> Message:

@@ -9,17 +9,13 @@ from typing import Any
 
 from dataloupe.exporting.files import write_atomically
 from dataloupe.library import Library
-from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.errors import DatasetError, needs_extra
 
 
 def load_toolkit() -> Any:
     """Return pywebview, or say what it needs before anything else has been done."""
-    try:
+    with needs_extra("desktop", "A window"):
         import webview
-    except ImportError as error:
-        raise DatasetError(
-            'A window needs the desktop extra. In a clone, run: pip install ".[desktop]"'
-        ) from error
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         raise DatasetError("There is no display to open a window on. Leave out --window.")
     return webview

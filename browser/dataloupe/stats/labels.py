@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dataloupe.facets import CHARACTER, Counts, Facet
+from dataloupe.facets import CHARACTER, LENGTH, Counts, Facet
 from dataloupe.query import UNLABELLED
 
 
@@ -43,18 +43,20 @@ def label_stats(facets: dict[str, Facet]) -> LabelStats:
     }
     everything = pd.DataFrame(columns, index=facet.categories if facet else [], dtype="int64")
     counts = everything.drop(index=UNLABELLED, errors="ignore")
-    unlabelled = everything.sum() - counts.sum()
+    labelling = facets.get("label") or facets.get(LENGTH)
+    lacking = splits.counts(labelling.mask([UNLABELLED])) if labelling else splits.totals
+    unlabelled = dict(zip(splits.categories, lacking.tolist(), strict=True))
     shares = shares_of(counts.loc[:, counts.sum() > 0])
 
     def balance(split: str, samples: int) -> SplitBalance:
         if split not in shares:
-            return SplitBalance(split, samples, samples, (), None, None)
+            return SplitBalance(split, samples, unlabelled[split], (), None, None)
         present = counts[split][counts[split] > 0]
         distance = float((shares[split] - shares.iloc[:, 0]).abs().sum() / 2)
         return SplitBalance(
             split,
             samples,
-            int(unlabelled[split]),
+            unlabelled[split],
             missing=tuple(counts.index[counts[split] == 0]),
             imbalance=float(present.max() / present.min()),
             distance=None if split == shares.columns[0] else distance,

@@ -12,11 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
-from dataloupe.jobs import WORKERS
 from dataloupe_loaders import cache
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import ImageError
-from dataloupe_loaders.images import Rows
+from dataloupe_loaders.images import WORKERS, Rows
 from dataloupe_loaders.pixels import Pixels, colour_channels, crop_to, rescale
 from dataloupe_loaders.progress import reporting
 
@@ -83,10 +82,20 @@ def pixel_stats(dataset: Dataset) -> PixelStats:
 
     rows = dataset.source_rows(np.arange(len(dataset)))
     codes = (rows, _class_codes(dataset), dataset.table["split"].cat.codes.to_numpy())
-    subject = cache.digest(subject, repr(dataset.classes), *(each.tobytes() for each in codes))
+    subject = cache.digest(
+        subject,
+        repr((dataset.classes, dataset.image_source.display_range)),
+        *(each.tobytes() for each in codes),
+    )
     version = cache.digest(version, *(each.name for each in fields(PixelStats)))
     with np.load(cache.entry("pixels", subject, version, build) / "stats.npz") as stored:
-        return PixelStats(**stored)
+        stats = PixelStats(**stored)
+    # Checking the few that failed again gives their reasons, which the cache does not keep.
+    failed = np.isnan(stats.per_sample[:, 0])
+    dataset.image_source.vouch_for(rows[~failed])
+    if failed.any():
+        dataset[failed].check()
+    return stats
 
 
 @dataclass(frozen=True)
@@ -200,7 +209,7 @@ def _mean_size(dataset: Dataset) -> tuple[int, int]:
 
 
 def _has_class_means(dataset: Dataset) -> bool:
-    return 0 < len(dataset.classes) <= MOST_MEAN_IMAGES
+    return 0 < len(dataset.classes) <= MOST_MEAN_IMAGES and not dataset.is_multilabel
 
 
 def _class_codes(dataset: Dataset) -> NDArray[np.int64]:

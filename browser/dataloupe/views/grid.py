@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dataloupe.index import Result
+from dataloupe.ranges import as_text
 from dataloupe.thumbnails import Picture
 from dataloupe.views.part import StatePart, checked_position
 from dataloupe.views.state import NO_CAPTIONS, NO_ROWS, BrowserState
@@ -13,6 +14,7 @@ from dataloupe_loaders.images import Rows
 
 _MOST_TILES = 4096
 _MOST_BYTES = 1_500_000
+_LONGEST_CAPTION = 300
 _SIZES_PX = (128, 256, 512, 1024)
 
 
@@ -78,6 +80,8 @@ class Grid(StatePart):
     async def _decode_tiles(self, epoch: int, seq: int, wanted: dict[int, int]) -> None:
         pictures = await self.index.thumbnails.some(list(wanted.values()), self._size_px)
         self._send_tiles(epoch, seq, wanted, pictures)
+        if any(each.error for each in pictures.values()):
+            self.state.count_problems()
 
     def _send_tiles(
         self, epoch: int, seq: int | None, wanted: dict[int, int], pictures: dict[int, Picture]
@@ -101,7 +105,7 @@ class Grid(StatePart):
 
     def _texts(self, column: str, rows: list[int]) -> list[str]:
         values = self.index.table[column].array.take(np.array(rows, np.intp))
-        return [str(value) for value in values.to_numpy(object, na_value="")]
+        return [as_text(value)[:_LONGEST_CAPTION] for value in np.asarray(values, object)]
 
     def _do_pick(self, epoch: int, position: int, range: list[int], how: str) -> None:
         if epoch != self._epoch:

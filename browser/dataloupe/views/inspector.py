@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from dataloupe.inspection import Inspection, as_file, fields_of, python_line
+from dataloupe.inspection import Inspection, as_file, fields_of, links_of, python_line
 from dataloupe.jobs import in_pool
 from dataloupe.views.part import StatePart, checked_position
 from dataloupe.views.state import BrowserState
@@ -35,7 +35,7 @@ class Inspector(StatePart):
             "sample",
             row=row,
             fields=fields,
-            facets=list(self.index.facets),
+            links=links_of(self.index, row),
             position=result.position(row),
             count=len(result.rows),
             code=python_line(self.index.dataset, str(fields["id"])),
@@ -70,6 +70,7 @@ class Inspector(StatePart):
             width=sample.stored.shape[1],
             height=sample.stored.shape[0],
             description=sample.description,
+            file=sample.file,
             histograms=sample.histograms,
         )
 

@@ -1,6 +1,6 @@
 """The frame around the parts: header, tabs, search, and what is known of the dataset."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from panel.viewable import Child
@@ -10,12 +10,11 @@ from dataloupe.views.exporter import Exporter
 from dataloupe.views.grid import Grid
 from dataloupe.views.histograms import Histograms
 from dataloupe.views.inspector import Inspector
-from dataloupe.views.part import StatePart
+from dataloupe.views.part import StatePart, job_status
 from dataloupe.views.splits import Splits
 from dataloupe.views.state import BrowserState
 from dataloupe.views.toolbar import Toolbar
 
-_MOST_PROBLEMS = 200
 _LONGEST_SEARCH = 200
 
 
@@ -28,7 +27,7 @@ class Shell(StatePart):
     address = Child(doc="Present only when the browser has a page to itself.")
 
     _module = "shell"
-    _watched = ("query", "tab", "focus")
+    _watched = ("query", "tab", "focus", "problem_count")
 
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(
@@ -54,6 +53,7 @@ class Shell(StatePart):
             isInspecting=self.state.focus is not None,
             problems=len(dataset.problems),
             notes=len(dataset.about.notes),
+            ignored=dataset.about.account.ignored_count,
         )
 
     def _do_tab(self, tab: str) -> None:
@@ -67,13 +67,14 @@ class Shell(StatePart):
         self.state.param.update(query=query, tab="samples")
 
     def _do_about(self) -> None:
-        dataset = self.index.dataset
-        problems = dataset.problems
-        self.send(
-            "about",
-            **messages.about(dataset),
-            notes=dataset.about.notes,
-            problems=[asdict(problem) for problem in problems[:_MOST_PROBLEMS]],
-            problemCount=len(problems),
-        )
-        self.refresh()
+        self.send("about", **messages.about(self.index.dataset))
+        self._do_account()
+
+    def _do_check(self) -> None:
+        self.index.check.start()
+        self._do_account()
+
+    def _do_account(self) -> None:
+        status = job_status(self.index.check)
+        self.send("account", **messages.account(self.index.dataset), job=status)
+        self.state.count_problems()

@@ -24,6 +24,7 @@ class BrowserState(param.Parameterized):
     captions = param.String(doc="The column shown under each tile.")
     notice = param.String(doc="Why the view is not quite what was asked for.")
     is_measured = param.Boolean(doc="Whether the pixel statistics have arrived.")
+    problem_count = param.Integer(doc="How many are known, which grows as images are decoded.")
 
     def __init__(self, index: Index, **params: Any) -> None:
         self.index = index
@@ -53,3 +54,7 @@ class BrowserState(param.Parameterized):
 
     def poll_measures(self) -> None:
         self.is_measured = self.index.pixel_stats.result is not None
+        self.count_problems()
+
+    def count_problems(self) -> None:
+        self.problem_count = len(self.index.dataset.problems)

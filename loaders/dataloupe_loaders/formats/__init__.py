@@ -4,21 +4,23 @@ from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Protocol, cast
 
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError, explain_content
 from dataloupe_loaders.sources import Source
-from dataloupe_loaders.summary import abridged
+from dataloupe_loaders.wording import abridged
 
 FALLBACK = "folder"
-"""The format that yields to any other, since stray image files turn up beside all of them."""
+# Stray files of these kinds turn up beside all formats, so each yields to those before it.
+_YIELDING = ("arrays", "pixel-csv", "manifest", FALLBACK)
 
 
 class Format(Protocol):
     def detect(self, source: Source) -> bool:
         """Say whether source is meant to hold this format, without parsing it."""
 
-    def read(self, source: Source, **options: Any) -> Dataset:
-        """Index the samples. Options are keyword-only parameters."""
+    def read(self, source: Source, ledger: Ledger, **options: Any) -> Dataset:
+        """Index the samples, and tell ledger which files were used. Options are keyword-only."""
 
 
 def names() -> list[str]:
@@ -34,7 +36,9 @@ def find(name: str) -> Format:
 def detect(source: Source) -> list[str]:
     """Return the formats that claim source."""
     claims = [name for name in names() if find(name).detect(source)]
-    return [name for name in claims if name != FALLBACK] or claims
+    return [name for name in claims if name not in _YIELDING] or [
+        n for n in _YIELDING if n in claims
+    ][:1]
 
 
 def choose(source: Source) -> str:

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dataloupe_loaders.about import About, Credit
+from dataloupe_loaders.about import About
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.catalog import catalog
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError, Problem
 from dataloupe_loaders.formats.cifar_batches import Batch, read_binary, read_pickle, read_pickled
 from dataloupe_loaders.formats.safe_pickle import as_text
 from dataloupe_loaders.images import MappedImages
+from dataloupe_loaders.joined_images import joined
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.tables import check_codes, classes_column, numbered_table
 
@@ -76,7 +78,7 @@ def detect(source: Source) -> bool:
     return bool(_editions(source))
 
 
-def read(source: Source) -> Dataset:
+def read(source: Source, ledger: Ledger) -> Dataset:
     """Index the samples. Pixels stay on disk until shown."""
     edition, design = _one_edition(source)
     present = set(source.other_names)
@@ -87,7 +89,9 @@ def read(source: Source) -> Dataset:
         for batch, name in files.items()
         if name in present
     }
-    problems = [
+    ledger.layout.append(f"CIFAR batches, {'binary' if edition.suffix else 'Python'} edition")
+    ledger.used.update(files[batch] for batch in batches)
+    ledger.problems += [
         Problem(name, f"this batch of the {design.batches[batch]} split is missing")
         for batch, name in files.items()
         if name not in present and not _is_lone_file(source)
@@ -95,7 +99,7 @@ def read(source: Source) -> Dataset:
 
     columns: dict[str, Any] = {}
     for key, label_set in reversed(list(design.label_sets.items())):
-        names = _class_names(source.surroundings(), edition, design, label_set, problems)
+        names = _class_names(source.surroundings(), edition, design, label_set, ledger)
         for batch in batches.values():
             check_codes(batch.path, batch.labels[key], 0, len(names) - 1)
         codes = np.concatenate([batch.labels[key] for batch in batches.values()])
@@ -105,11 +109,9 @@ def read(source: Source) -> Dataset:
         columns["filename"] = pd.Series(filenames, dtype="str")
 
     table = numbered_table(_row_numbers(design, batches), **columns)
-    images = MappedImages([batch.block for batch in batches.values()])
-    credit: Credit = catalog()[design.catalog_name].credit
-    notes = _doubts(design, columns)
-    about = About(credit, problems=tuple(dict.fromkeys(problems)), notes=notes)
-    return Dataset(table, images, about)
+    images = joined([MappedImages(batch.block) for batch in batches.values()])
+    ledger.notes += _doubts(design, columns)
+    return Dataset(table, images, About(catalog()[design.catalog_name].credit))
 
 
 def _editions(source: Source) -> dict[_Edition, _Design]:
@@ -150,12 +152,13 @@ def _is_lone_file(source: Source) -> bool:
 
 
 def _class_names(
-    source: Source, edition: _Edition, design: _Design, labels: _LabelSet, problems: list[Problem]
+    source: Source, edition: _Edition, design: _Design, labels: _LabelSet, ledger: Ledger
 ) -> Sequence[str]:
     name = edition.name(labels.names_file if edition.suffix else design.meta_file)
     if name not in source.other_names:
-        problems.append(Problem(name, "is missing, so classes are shown as numbers"))
+        ledger.problem(name, "is missing, so classes are shown as numbers")
         return [str(number) for number in range(labels.classes)]
+    ledger.used.add(name)
     if edition.suffix:
         lines = source.read(name).decode("utf-8-sig", errors="replace").splitlines()
         stored: object = [line.strip() for line in lines if line.strip()]

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from dataloupe_loaders.compression import DAMAGE
-from dataloupe_loaders.pixels import open_image
+from dataloupe_loaders.errors import ImageError
+from dataloupe_loaders.lazy_images import FileImages
 from dataloupe_loaders.sources import Source
 
 _FEWEST_FILES = 3
@@ -66,11 +66,11 @@ def _are_hashes(texts: set[str]) -> bool:
 
 
 def _are_text_strips(source: Source, names: Sequence[str]) -> bool:
-    sizes = set()
-    for name in names[:: -(-len(names) // _MOST_MEASURED)]:
+    sizes, measured = set(), FileImages(source, list(names[:: -(-len(names) // _MOST_MEASURED)]))
+    for row in range(len(measured)):
         try:
-            width, height = open_image(source.read(name)).size
-        except (OSError, ValueError, *DAMAGE):
+            width, height = measured.size(row)
+        except ImageError:
             continue  # it is reported when it is shown, and says nothing about the others
         sizes.add((width, height))
         if len(sizes) > 1 or width < _LEAST_ASPECT * height or height > _TALLEST_PX:

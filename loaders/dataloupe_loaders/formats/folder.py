@@ -1,23 +1,29 @@
-"""Image files, labelled by their folders or by their names."""
+"""A folder or archive of image files, with whatever manifests and annotations lie beside them."""
 
+import os
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Unpack
 
-import numpy as np
 import pandas as pd
-from natsort import natsorted, ns
 
-from dataloupe_loaders.about import About, Credit
+from dataloupe_loaders.about import Credit
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.catalog import catalog
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.formats import filename_labels, flowers
-from dataloupe_loaders.formats.folder_layout import Place, interpret
-from dataloupe_loaders.images import FileImages, Rows
-from dataloupe_loaders.sources import Folder, Source
-from dataloupe_loaders.tables import NO_SPLIT, classes_column, split_order
+from dataloupe_loaders.formats import flowers
+from dataloupe_loaders.formats.annotated import Annotations, find_annotations, mask_folders
+from dataloupe_loaders.formats.image_files import ImageFiles, dataset_of
+from dataloupe_loaders.manifests.applying import ManifestOptions, join_all
+from dataloupe_loaders.manifests.finding import find_sheets
+from dataloupe_loaders.manifests.joining import Joined
+from dataloupe_loaders.manifests.sheets import Sheet, read_sheets
+from dataloupe_loaders.sources import SingleFile, Source
+from dataloupe_loaders.splits import NO_SPLIT
+from dataloupe_loaders.wording import abridged
 
-Labels = Literal["folder", "filename", "none"]
+Named = str | os.PathLike[str]
 
 
 def detect(source: Source) -> bool:
@@ -27,115 +33,123 @@ def detect(source: Source) -> bool:
 
 def read(
     source: Source,
+    ledger: Ledger,
     *,
-    labels: Labels | None = None,
-    classes: Sequence[str] | None = None,
-    alphabet: str | None = None,
+    layout: str | None = None,
+    manifest: Named | Sequence[Named] | None = None,
+    root: Named | None = None,
     default_split: str = NO_SPLIT,
+    **options: Unpack[ManifestOptions],
 ) -> Dataset:
-    """Index the files by name. None is decoded until it is shown.
-
-    Parameters
-    ----------
-    labels
-        Where labels come from. By default: class folders, or else names that read as text.
-    classes
-        The class names in index order, instead of natural order.
-    alphabet
-        The characters of text labels in code order, instead of those that occur.
-    default_split
-        The split of images that are in no split folder.
-    """
-    if labels not in (None, "folder", "filename", "none"):
-        raise DatasetError(f'labels must be "folder", "filename" or "none", not {labels!r}.')
-    if not (names := source.image_names):
+    """Index the files by name. None is decoded until it is shown."""
+    if not source.image_names:
         raise DatasetError(f"{source.path}: no images found.")
-    folder_of_file, places = _places(source)
-    found = [place.label for place in places]
+    images = ImageFiles(
+        source, source.image_names if layout else _without_masks(source, ledger), layout
+    )
     credit = Credit(source.path.name)
-    if is_flowers := flowers.is_flowers(source, found):
-        found, credit = [label and label.lower() for label in found], catalog()["flowers"].credit
+    if is_flowers := flowers.is_flowers(source, images.classes):
+        credit = catalog()["flowers"].credit
+        images.lower_classes()
 
-    notes: tuple[str, ...] = ()
-    if labels is None:
-        labels, notes = _guess_labels(source, set(found) - {None})
-    if labels == "filename":
-        label: object = _text_column([filename_labels.stem(name) for name in names])
-    else:
-        found = found if labels == "folder" else [None] * len(found)
-        label = _spread(found, _class_order(source, found, classes), folder_of_file)
-        notes += _nesting_notes(names, found, folder_of_file)
+    joins: list[Joined] = []
+    annotations = find_annotations(source) if source.other_names else None
+    if annotations:
+        _pass_over(annotations, images, ledger, keeps_folders=bool(layout or options.get("labels")))
+    if manifest not in (None, "none"):
+        sheets = _named_sheets(source, images, manifest, ledger, options)
+        joins = join_all(
+            sheets, images.files(), ledger, options, folder=_inside(source, root), are_named=True
+        )
+    elif manifest is None and annotations:
+        joins = _split_lists(source, images, annotations, ledger)
+        options.setdefault("labels", "folder")
+    elif manifest is None and source.other_names:
+        files = images.files()
+        sheets = find_sheets(source, files, ledger, options, has_classes=len(images.classes) > 1)
+        joins = join_all(sheets, files, ledger, options, folder=_inside(source, root))
 
-    splits = [place.split or default_split.lower() for place in places]
-    split = _spread(splits, sorted(set(splits), key=split_order), folder_of_file)
-    table = pd.DataFrame({"id": _text_column(names), "split": split, "label": label})
-    if is_flowers and any(photographers := flowers.photographers(source)):
+    table, label_name = images.table(joins, ledger, options)
+    if is_flowers and any(photographers := flowers.photographers(source, images.names, ledger)):
         table["photographer"] = pd.Series(photographers, dtype="str")
-    return Dataset(table, FileImages(source, names), About(credit, notes=notes), alphabet=alphabet)
-
-
-def _places(source: Source) -> tuple[Rows, list[Place]]:
-    """Return each image's folder number, and what each folder means."""
-    numbers: dict[str, int] = {}
-    folders = (name.rpartition("/")[0] for name in source.image_names)
-    folder_of_file = np.array([numbers.setdefault(folder, len(numbers)) for folder in folders])
-    parts = [tuple(_as_unicode(folder).split("/")) if folder else () for folder in numbers]
-    places = interpret(parts, is_archive=not isinstance(source, Folder))
-    return folder_of_file, [places[each] for each in parts]
-
-
-def _guess_labels(source: Source, classes: set[str | None]) -> tuple[Labels, tuple[str, ...]]:
-    if len(classes) > 1:
-        return "folder", ()
-    reason = filename_labels.reason_against(source, source.image_names)
-    if reason is None:
-        return "filename", ('Labels are the file names. Pass labels="none" if they are not.',)
-    if classes:
-        return "folder", ()
-    return "none", (
-        f"The images are unlabelled: their names were not taken for labels, as {reason}. "
-        'If each is named by its text, pass labels="filename" (--labels filename).',
+    if empty := source.listing.empty_folders:
+        ledger.note(f"These folders are empty, and so are no classes: {abridged(sorted(empty))}.")
+    return dataset_of(
+        source, images.names, table, credit, ledger, options, label_name, default_split
     )
 
 
-def _nesting_notes(
-    names: Sequence[str], found: Sequence[str | None], folder_of_file: Rows
-) -> tuple[str, ...]:
-    """Say so if images lie below their class folder, since the inner one may be the real class."""
-    _, first_files = np.unique(folder_of_file, return_index=True)
-    for label, file in zip(found, first_files, strict=True):
-        folder = _as_unicode(names[file].rpartition("/")[0])
-        if label and folder.rpartition("/")[2].lower() != label.lower():
-            return (
-                f"Images in {folder} have the label {label}. If the inner folders are the "
-                "classes, open the folder that holds them.",
-            )
-    return ()
+def _without_masks(source: Source, ledger: Ledger) -> list[str]:
+    masks = mask_folders({name.rpartition("/")[0] for name in source.image_names})
+    if not masks:
+        return source.image_names
+    ledger.ignore(
+        (name for name in source.image_names if name.startswith(masks)), "a mask, which is not read"
+    )
+    ledger.note(
+        f"The images in {abridged(sorted(masks), 4)} are taken for annotations, and were not read. "
+        'To see them too, pass layout="flat".'
+    )
+    return [name for name in source.image_names if not name.startswith(masks)]
 
 
-def _class_order(
-    source: Source, found: Sequence[str | None], given: Sequence[str] | None
-) -> Sequence[str]:
-    present = sorted({label for label in found if label})
+def _pass_over(
+    annotations: Annotations, images: ImageFiles, ledger: Ledger, *, keeps_folders: bool
+) -> None:
+    if not keeps_folders:
+        images.as_annotated()
+    ledger.layout.append(f"laid out for {annotations.kind}")
+    ledger.ignore(annotations.names, f"{annotations.kind} annotations, which are not read")
+    ledger.note(
+        f"This is a {annotations.kind} dataset. Its annotations were not read: only the images and "
+        'their splits were. If its folders are classes, pass labels="folder".'
+    )
+
+
+def _split_lists(
+    source: Source, images: ImageFiles, annotations: Annotations, ledger: Ledger
+) -> list[Joined]:
+    if any(place.split for place in images.places):
+        return []
+    files = images.files()
+    sheets = [
+        s
+        for name in annotations.split_lists
+        for s in read_sheets(source, name, files.knows, ledger, {})
+    ]
+    joins = join_all(sheets, files, ledger, {})
+    for joined in joins:
+        joined.table = joined.table[[]]
+    return joins
+
+
+def _named_sheets(
+    source: Source,
+    images: ImageFiles,
+    given: Named | Sequence[Named],
+    ledger: Ledger,
+    options: ManifestOptions,
+) -> list[Sheet]:
+    knows, sheets = images.files().knows, []
+    if isinstance(given, str | os.PathLike):
+        given = os.fspath(given).split(",") if isinstance(given, str) else [given]
+    for each in given:
+        path = Path(each).expanduser()
+        if (name := _inside(source, each)) in source.other_names:
+            sheets += read_sheets(source, str(name), knows, ledger, options)
+        elif path.is_file():
+            sheets += read_sheets(SingleFile(path.absolute()), path.name, knows, ledger, options)
+        else:
+            raise DatasetError(f"manifest={os.fspath(each)!r} is no file in {source.path} or here.")
+    return sheets
+
+
+def _inside(source: Source, given: Named | None) -> str | None:
+    """Return a path relative to the source, whether it was given so or from the current folder."""
     if given is None:
-        return natsorted(present, alg=ns.IGNORECASE)
-    if isinstance(given, str) or len(set(given)) != len(given):
-        raise DatasetError(f"classes must be a list of distinct names, not {given!r}.")
-    if strangers := [name for name in present if name not in given]:
-        raise DatasetError(f"{source.path} has the class {strangers[0]!r}, which classes= lacks.")
-    return given
-
-
-def _spread(values: Sequence[str | None], order: Sequence[str], folder_of_file: Rows) -> object:
-    """Give every file its folder's value."""
-    codes: dict[str | None, int] = {name: code for code, name in enumerate(order)}
-    return classes_column(np.array([codes.get(v, -1) for v in values])[folder_of_file], order)
-
-
-def _text_column(names: Sequence[str]) -> "pd.Series[str]":
-    return pd.Series([name if name.isascii() else _as_unicode(name) for name in names], dtype="str")
-
-
-def _as_unicode(name: str) -> str:
-    """Spell out the bytes of a file name that is not valid UTF-8."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        return None
+    path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100
+    is_inside = path.exists() and path.is_relative_to(source.path)
+    return (
+        (path.relative_to(source.path) if is_inside else Path(given)).as_posix().removesuffix(".")
+    )

@@ -11,21 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataloupe_loaders.about import About, Credit
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.catalog import catalog
 from dataloupe_loaders.compression import read_head, unpacked
 from dataloupe_loaders.dataset import Dataset
-from dataloupe_loaders.errors import DatasetError, Problem, wrong_content
+from dataloupe_loaders.errors import DatasetError, wrong_content
 from dataloupe_loaders.formats import mnist_family as family
 from dataloupe_loaders.images import Block, MappedImages
+from dataloupe_loaders.joined_images import joined
 from dataloupe_loaders.sources import Source, Span
-from dataloupe_loaders.tables import (
-    NO_SPLIT,
-    SPLIT_NAMES,
-    check_codes,
-    classes_column,
-    numbered_table,
-    split_order,
-)
+from dataloupe_loaders.splits import NO_SPLIT, SPLIT_NAMES, split_order
+from dataloupe_loaders.tables import check_codes, classes_column, numbered_table
 
 _USUAL_NAME = re.compile(r"(images|labels)[-._]idx[13][-._]ubyte(\.gz)?$", re.IGNORECASE)
 _FILLER = {"images", "image", "labels", "label", "idx", "idx1", "idx3", "ubyte", "gz", "bin"}
@@ -58,7 +54,7 @@ def detect(source: Source) -> bool:
     return bool(_files(source))
 
 
-def read(source: Source, *, variant: str | None = None) -> Dataset:
+def read(source: Source, ledger: Ledger, *, variant: str | None = None) -> Dataset:
     """Index the samples. variant names the member of the MNIST family, such as kmnist."""
     variant = family.spelled(variant) if variant else None
     files = _one_dataset(source, _files(source), variant)
@@ -67,19 +63,20 @@ def read(source: Source, *, variant: str | None = None) -> Dataset:
         source = source.surroundings()
         files += _companions(source, files[0])
 
-    splits, problems = _read_splits(source, files, sorted(wanted, key=split_order))
+    splits = _read_splits(source, files, sorted(wanted, key=split_order), ledger)
     clues = {path: member for split in splits for path, member in split.clues.items()}
     claimed = next((name for name in (variant, prefix) if name in family.VARIANTS), None)
     variant = family.settle(clues, claimed)
     labels, classes = _labels(splits, variant)
     axes = (1, 0) if variant and family.VARIANTS[variant].is_transposed else (0, 1)
-    images = MappedImages([Block(split.images, split.shape[1:], axes) for split in splits])
+    images = joined([MappedImages(Block(split.images, split.shape[1:], axes)) for split in splits])
     numbers = {split.name: np.arange(split.shape[0]) for split in splits}
     table = numbered_table(numbers, label=classes_column(labels, classes))
 
     credit = catalog()[variant].credit if variant else Credit(source.path.name)
-    notes = family.doubts(clues, variant) if classes else ()
-    return Dataset(table, images, About(credit, problems=tuple(problems), notes=notes))
+    ledger.layout.append("IDX files of images and labels")
+    ledger.notes += family.doubts(clues, variant) if classes else ()
+    return Dataset(table, images, About(credit))
 
 
 def _companions(source: Source, lone: _File) -> list[_File]:
@@ -146,19 +143,21 @@ def _home(name: str) -> str:
 
 
 def _read_splits(
-    source: Source, files: list[_File], names: list[str]
-) -> tuple[list[_Split], list[Problem]]:
+    source: Source, files: list[_File], names: list[str], ledger: Ledger
+) -> list[_Split]:
     copies = defaultdict(list)
     for file in files:
         copies[file.split, file.role].append(file.name)
-    splits, problems = [], []
+    splits = []
     for name in names:
         images, labels = copies[name, "images"], copies[name, "labels"]
         if not images:
-            problems.append(Problem(labels[0], f"has no images file, so {name} is left out"))
+            ledger.problem(labels[0], f"has no images file, so {name} is left out")
             continue
         if not labels:
-            problems.append(Problem(images[0], f"has no labels file, so {name} is unlabelled"))
+            ledger.problem(images[0], f"has no labels file, so {name} is unlabelled")
+        ledger.used.update(images[:1], labels[:1])
+        ledger.ignore(images[1:] + labels[1:], "a copy of a file that was read")
         splits.append(_read_split(source, name, images, labels))
     if not splits:
         raise DatasetError(f"{source.describe(files[0].name)}: labels without an images file.")
@@ -168,7 +167,7 @@ def _read_splits(
                 f"{source.describe(copies[split.name, 'images'][0])}: images of shape "
                 f"{split.shape[1:]} do not go with {splits[0].name}'s {splits[0].shape[1:]}."
             )
-    return splits, problems
+    return splits
 
 
 def _read_split(source: Source, name: str, images: list[str], labels: list[str]) -> _Split:

@@ -10,20 +10,16 @@ import numpy as np
 
 from dataloupe_loaders import cache
 from dataloupe_loaders.about import About
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.catalog import catalog
 from dataloupe_loaders.dataset import Dataset
-from dataloupe_loaders.errors import DatasetError, wrong_content
+from dataloupe_loaders.errors import DatasetError, damaged, wrong_content
 from dataloupe_loaders.images import Block, MappedImages
+from dataloupe_loaders.joined_images import joined
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.sources import Source
-from dataloupe_loaders.tables import (
-    NO_SPLIT,
-    SPLIT_NAMES,
-    check_codes,
-    classes_column,
-    numbered_table,
-    split_order,
-)
+from dataloupe_loaders.splits import NO_SPLIT, SPLIT_NAMES, split_order
+from dataloupe_loaders.tables import check_codes, classes_column, numbered_table
 
 _USUAL_NAME = re.compile(r"(train|test|extra)_32x32\.mat$", re.IGNORECASE)
 _MOST_SNIFFED = 8
@@ -36,7 +32,7 @@ def detect(source: Source) -> bool:
     return bool(_files(source))
 
 
-def read(source: Source) -> Dataset:
+def read(source: Source, ledger: Ledger) -> Dataset:
     """Index the samples. Each file is converted once, and memory-mapped from then on."""
     names = _files(source)
     if not names:
@@ -54,16 +50,18 @@ def read(source: Source) -> Dataset:
         label=classes_column(np.concatenate(list(labels.values())), list(digits)),
     )
     blocks = [Block.whole_file(folder / "pixels", _STORED, _TO_HWC) for folder in folders.values()]
-    notes = tuple(
+    ledger.layout.append("SVHN's MATLAB files")
+    ledger.used.update(names)
+    ledger.notes.extend(
         f"{name} is read as SVHN for the shape of its arrays, so a label 10 is shown as 0."
         for name in names
         if not _USUAL_NAME.search(name)
     )
-    return Dataset(table, MappedImages(blocks), About(catalog()["svhn"].credit, notes=notes))
+    return Dataset(table, joined([*map(MappedImages, blocks)]), About(catalog()["svhn"].credit))
 
 
 def _files(source: Source) -> list[str]:
-    mats = [name for name in source.other_names if name.lower().endswith(".mat")]
+    mats = source.ending_in(".mat")
     return [
         name
         for number, name in enumerate(mats)
@@ -115,9 +113,7 @@ def _load(source: Source, name: str) -> dict[str, Any]:
         except MemoryError as error:
             raise DatasetError(f"{where}: its arrays do not fit in memory.") from error
         except Exception as error:  # SciPy raises whatever its parser runs into
-            raise DatasetError(
-                f"{where}: the file is cut short or damaged ({error}). Download or copy it again."
-            ) from error
+            raise damaged(where, error) from error
 
 
 def _checked(where: str, arrays: dict[str, Any]) -> tuple[Any, Any]:

@@ -21,9 +21,14 @@ export function fileSize(bytes) {
   return `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
 }
 
-/** @param {string} value The empty value stands for a missing one. */
-export function valueName(value) {
-  return value === "" ? "(unlabelled)" : value;
+const RANGE = /^(-?\d[\d.e+-]*?)?\.\.(-?\d[\d.e+-]*)?$/;
+
+/** @param {string} value The empty value stands for a missing one. @param {string} column */
+export function valueName(value, column) {
+  if (value === "") return column === "label" ? "(unlabelled)" : "(none)";
+  const [, start, end] = (column !== "label" && RANGE.exec(value)) || [];
+  if (start && end) return `${start} – ${end}`;
+  return start ? `≥ ${start}` : end ? `< ${end}` : value;
 }
 
 /** @param {string} column */

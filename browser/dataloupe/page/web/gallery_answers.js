@@ -25,13 +25,14 @@ const answerShell = ({ content, state }, send) => ({
       subtitle: content.subtitle,
       problems: 0,
       notes: 0,
+      ignored: 0,
     };
     send("shell", { ...heading, ownsPage: true, tab, search: query.search, isInspecting: focus !== null });
   },
   close: () => state.update({ focus: null }),
   tab: ({ tab }) => state.update({ tab }),
   search: ({ text }) => state.requery({ search: text }),
-  about: () => send("about", { ...content.about, notes: [], problems: [], problemCount: 0 }),
+  about: () => send("about", content.about),
 });
 
 /** @type {Answers} */
@@ -159,7 +160,7 @@ const answerInspector = ({ content, state, pictures }, send) => {
       send("sample", {
         row,
         fields: Object.fromEntries(names.map((name) => [name, state.table.text(name, row)])),
-        facets: state.table.facets.map(({ name }) => name),
+        links: state.table.links(row),
         position: state.position,
         count: state.result.rows.length,
         code: `${content.loading}.image(${JSON.stringify(text("id", row))})`,

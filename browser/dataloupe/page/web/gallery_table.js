@@ -30,6 +30,15 @@ export class GalleryTable {
     return (names ? names[values[row]] : values[row])?.toString() ?? null;
   }
 
+  /** Return a row's categories, by column.
+   * @param {number} row */
+  links(row) {
+    const named = this.facets.filter(({ name }) => this.columns[name]?.names);
+    const own = (/** @type {GalleryFacet} */ { categories, members }) =>
+      members.map((each) => categories[each[row]]).filter(Boolean);
+    return Object.fromEntries(named.map((facet) => [facet.name, own(facet)]));
+  }
+
   /** @param {Query} query */
   select(query) {
     const tests = [...query.filters].flatMap(([name, values]) => this.#tests(name, values));

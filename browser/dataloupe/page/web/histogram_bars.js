@@ -65,7 +65,7 @@ export function histogramBars(facet, toggle, signal) {
 
   /** @param {number} category */
   function create(category) {
-    const name = valueName(categories[category]);
+    const name = valueName(categories[category], facet.name);
     const onclick = (/** @type {MouseEvent} */ event) => {
       cursor = order.indexOf(category);
       toggle(categories[category], event);

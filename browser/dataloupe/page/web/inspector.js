@@ -33,6 +33,11 @@ export function mountInspector(root, channel) {
     h(""),
     h("p.failure", { hidden: true }),
   ];
+  const file = [h("dt", { hidden: true }, "file"), h("dd", { hidden: true })];
+  const showFile = (/** @type {string | null} */ text) => {
+    for (const element of file) element.hidden = !text;
+    file[1].textContent = text;
+  };
   const previous = iconButton("left", "Previous sample", step(-1));
   const next = iconButton("right", "Next sample", step(1));
   const tools = [
@@ -87,13 +92,14 @@ export function mountInspector(root, channel) {
     place.textContent = position === null ? "filtered out" : `${number(position + 1)} of ${number(count)}`;
     previous.ariaDisabled = String(!position);
     next.ariaDisabled = String((position ?? -1) >= count - 1);
-    fill(fields, ...fieldRows(sample.fields, sample.facets, channel));
+    fill(fields, ...fieldRows(sample.fields, sample.links, channel), ...file);
     fill(code, copyableCode(sample.code, "Copy the Python line"));
   });
   onPicture("image", (sprite, image) => {
     failure.hidden = true;
     viewer.show(sprite, image.width, image.height);
     description.textContent = image.description;
+    showFile(image.file);
     fill(histogram, ...channelHistograms(image.histograms));
     panel.ariaBusy = "false";
   });
@@ -101,6 +107,7 @@ export function mountInspector(root, channel) {
   channel.on("failed", (message) => {
     if (message.row !== row) return;
     viewer.clear();
+    showFile(null);
     for (const element of [description, histogram, readout]) fill(element);
     Object.assign(failure, { hidden: false, textContent: `This image cannot be read: ${message.reason}` });
     panel.ariaBusy = "false";
@@ -112,15 +119,20 @@ export function mountInspector(root, channel) {
   receiveFiles(channel);
 }
 
-/** @param {Record<string, string | null>} values @param {string[]} facets @param {Channel} channel */
-function fieldRows(values, facets, channel) {
-  return Object.entries(values).flatMap(([name, value]) => {
-    const onclick = () => channel.send("filter", { name, value });
-    const shown =
-      value !== null && facets.includes(name)
-        ? h("button.link", { title: `Show the samples with this ${columnName(name)}`, onclick }, value)
-        : (value ?? h("span.muted", {}, "none"));
-    return [h("dt", {}, columnName(name)), h("dd", {}, shown)];
+/**
+ * @param {Record<string, string | null>} values
+ * @param {Record<string, string[]>} links The categories that a value is made of, by column.
+ * @param {Channel} channel
+ */
+function fieldRows(values, links, channel) {
+  return Object.entries(values).flatMap(([name, text]) => {
+    const title = `Show the samples with this ${columnName(name)}`;
+    const buttons = (Object.hasOwn(links, name) ? links[name] : []).flatMap((value, i) => [
+      i > 0 && ", ",
+      h("button.link", { title, onclick: () => channel.send("filter", { name, value }) }, value),
+    ]);
+    const shown = buttons.length ? buttons : [text ?? h("span.muted", {}, "none")];
+    return [h("dt", {}, columnName(name)), h("dd", {}, ...shown)];
   });
 }
 

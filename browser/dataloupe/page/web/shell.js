@@ -1,4 +1,5 @@
 import { aboutDialog } from "./about.js";
+import { accountSection } from "./account.js";
 import { fill, h, icon, onKeys } from "./dom.js";
 import { aboutButton, searchBox, sidebarSwitch, tabList } from "./shell_controls.js";
 import { themeSwitch } from "./theme.js";
@@ -63,8 +64,9 @@ export function mountShell(root, channel) {
       if (isInUse && (isNowhere || (losesFocus && right.hidden))) focusGrid();
     });
   });
+  const account = accountSection(channel);
   channel.on("about", (message) => {
-    const element = root.appendChild(aboutDialog(message));
+    const element = root.appendChild(aboutDialog(message, account));
     element.addEventListener("close", () => element.remove());
     element.showModal();
   });

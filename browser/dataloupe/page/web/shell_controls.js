@@ -65,8 +65,11 @@ export function aboutButton(channel) {
   const element = h("button.about-button", { onclick: () => channel.send("about") });
   return {
     element,
-    update(/** @type {{problems: number, notes: number}} */ { problems, notes }) {
-      const count = problems ? plural(problems, "problem") : notes ? plural(notes, "note") : "";
+    update(/** @type {Record<string, number>} */ { problems, notes, ignored }) {
+      const count =
+        (problems && plural(problems, "problem")) ||
+        (notes && plural(notes, "note")) ||
+        (ignored ? plural(ignored, "ignored file") : "");
       const label = count ? `About this dataset: ${count}` : "About this dataset";
       if (label === element.title) return;
       element.title = element.ariaLabel = label;

@@ -35,7 +35,9 @@ function chips(channel) {
     /** @param {{filters: [string, string[]][], search: string}} state */
     update({ filters, search }) {
       const all = filters.flatMap(([name, values]) =>
-        values.map((value) => chip(name, valueName(value), () => channel.send("remove", { name, value }))),
+        values.map((value) =>
+          chip(name, valueName(value, name), () => channel.send("remove", { name, value })),
+        ),
       );
       if (search) all.push(chip("search", search, () => channel.send("unsearch")));
       fill(

@@ -1,0 +1,146 @@
+"""One Dataset from a source's parts, such as its splits or shards, with one set of classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dataloupe_loaders.about import About, Credit
+from dataloupe_loaders.account import Ledger
+from dataloupe_loaders.columns import TableOptions, with_roles
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.display_range import shared_range
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.fields import as_field
+from dataloupe_loaders.given_labels import given_labels
+from dataloupe_loaders.images import ImageSource
+from dataloupe_loaders.joined_images import joined
+from dataloupe_loaders.labels import Labelling, declared_classes, factorize, settle_labels
+from dataloupe_loaders.splits import NO_SPLIT, split_order
+from dataloupe_loaders.tables import classes_column, numbered_ids
+from dataloupe_loaders.wording import abridged, squashed
+
+
+@dataclass
+class Part:
+    images: ImageSource
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Fields, and the columns label and split if it has them, as the source holds them."""
+    split: str = NO_SPLIT
+    """For the rows that have none of their own."""
+    ids: "pd.Series[str] | None" = None
+    """By default, rows are numbered within their split."""
+    has_pixels: bool = False
+    """Whether its images are arrays of any range, as opposed to image files."""
+
+
+def assemble_tables(
+    parts: Sequence[Part], credit: Credit, ledger: Ledger, options: TableOptions
+) -> Dataset:
+    """Join parts whose columns still have the names that the source gave them."""
+    labels = options.get("labels")
+    tables = [part.table for part in parts]
+    are_names = isinstance(labels, list | tuple) and all(
+        isinstance(name, str) and any(name in table for table in tables) for name in labels
+    )
+    if labels is not None and not isinstance(labels, str) and not are_names:
+        ends = np.cumsum([len(part.images) for part in parts]).tolist()
+        column = given_labels(labels, ends[-1])
+        tables = [
+            table.reset_index(drop=True)
+            .reindex(range(end - start))
+            .assign(label=column[start:end].reset_index(drop=True))
+            for table, start, end in zip(tables, [0, *ends], ends, strict=False)
+        ]
+        options = options | {"labels": "label"}
+    tables, label_name = with_roles(tables, ledger, options)
+    parts = [replace(part, table=table) for part, table in zip(parts, tables, strict=True)]
+    if squashed(label_name) != "label":
+        ledger.layout.append(f"labels from {label_name}")
+    return assemble(parts, credit, ledger, options, label_name)
+
+
+def assemble(
+    parts: Sequence[Part], credit: Credit, ledger: Ledger, options: Labelling, label_name: str = ""
+) -> Dataset:
+    """Join the parts. label_name is what the source calls its labels, which hints at their kind."""
+    parts = [part for part in parts if len(part.images)]
+    if not parts:
+        raise DatasetError(f"{credit.title}: no images found.")
+    tables = [part.table.reset_index(drop=True).reindex(range(len(part.images))) for part in parts]
+    declared = declared_classes(table["label"] for table in tables if "label" in table)
+    labels = stacked(tables, "label").rename(label_name)
+    splits = _splits(parts, tables)
+    table = pd.DataFrame(
+        {
+            "id": _ids(parts, splits),
+            "split": splits,
+            "label": settle_labels(labels, declared, ledger, options),
+            **_fields(tables, ledger),
+        }
+    )
+    images = joined([part.images for part in parts])
+    images.name_rows(cast(Sequence[str], table["id"].array))
+    images.display_range = shared_range([part.images for part in parts if part.has_pixels], ledger)
+    return Dataset(table, images, About(credit), alphabet=options.get("alphabet"))
+
+
+def stacked(tables: Sequence[pd.DataFrame], name: str) -> "pd.Series[Any]":
+    """Join a column over all parts. Those that lack it leave gaps, and do not change its type."""
+    starts = np.cumsum([0, *map(len, tables)])
+    pieces = [
+        table[name].set_axis(range(start, start + len(table)))
+        for table, start in zip(tables, starts.tolist(), strict=False)
+        if name in table
+    ]
+    if not pieces:
+        return pd.Series(np.nan, range(starts[-1]))
+    if len({piece.dtype.kind in "OT" for piece in pieces}) > 1:
+        pieces = [piece.astype(object) for piece in pieces]
+    column: pd.Series[Any] = pd.concat(pieces)
+    if len(column) < starts[-1] and column.dtype.kind in "biu":
+        column = column.convert_dtypes()
+    return column.reindex(range(starts[-1]))
+
+
+def _splits(parts: Sequence[Part], tables: Sequence[pd.DataFrame]) -> pd.Categorical:
+    numbers: dict[str, int] = {}
+    codes = []
+    for part, table in zip(parts, tables, strict=True):
+        own, names = (
+            factorize(table["split"]) if "split" in table else (np.full(len(table), -1), [])
+        )
+        names = [*names, part.split] if (own < 0).any() else names
+        codes.append(
+            np.array([numbers.setdefault(str(n).lower(), len(numbers)) for n in names])[own]
+        )
+    found = classes_column(np.concatenate(codes), list(numbers))
+    return found.reorder_categories(sorted(numbers, key=split_order))
+
+
+def _ids(parts: Sequence[Part], splits: pd.Categorical) -> "pd.Series[str]":
+    own = [part.ids for part in parts if part.ids is not None]
+    if len(own) == len(parts):
+        return pd.concat(own, ignore_index=True)
+    numbers = pd.Series(splits.codes).groupby(splits.codes).cumcount().to_numpy()
+    return numbered_ids(pa.array(splits).dictionary_decode().cast(pa.string()), numbers)
+
+
+def _fields(tables: Sequence[pd.DataFrame], ledger: Ledger) -> dict[str, Any]:
+    names = dict.fromkeys(str(name) for table in tables for name in table)
+    fields = {
+        name: as_field(stacked(tables, name)) for name in names if name not in ("label", "split")
+    }
+    if nested := [name for name, column in fields.items() if column is None]:
+        ledger.note(
+            f"These columns hold nested or binary values and are left out: {abridged(nested)}."
+        )
+    # A leading minus would read as a descending sort.
+    return {
+        "original_id" if name == "id" else name.lstrip("-") or "field": column
+        for name, column in fields.items()
+        if column is not None
+    }

@@ -1,0 +1,94 @@
+"""Image sources that decode one sample at a time, and remember which ones failed."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataloupe_loaders import cache
+from dataloupe_loaders.decoding import Header, decode, failure_reason, read_header
+from dataloupe_loaders.errors import ImageError, Problem
+from dataloupe_loaders.images import ImageSource, Rows
+from dataloupe_loaders.pixels import Pixels
+from dataloupe_loaders.sources import Source
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 2**30
+
+
+class LazyImages(ImageSource):
+    def __init__(self, count: int) -> None:
+        self._ids: Sequence[object] = range(count)
+        self._is_checked = np.zeros(count, bool)
+        self._failures: dict[int, str] = {}
+
+    @abstractmethod
+    def _load(self, row: int) -> bytes | Pixels:
+        """Return an image file's bytes, or pixels. Any exception makes the sample a problem."""
+
+    def __len__(self) -> int:
+        return len(self._is_checked)
+
+    def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
+        loaded = self._attempt(row, partial(self._load, row))
+        if isinstance(loaded, bytes):
+            loaded = self._attempt(row, partial(decode, loaded, at_least_px=at_least_px), loaded)
+        self._is_checked[row] = True
+        self._failures.pop(row, None)
+        return loaded
+
+    def original(self, row: int) -> bytes | None:
+        loaded = self._attempt(row, partial(self._load, row))
+        return loaded if isinstance(loaded, bytes) else None
+
+    def header(self, row: int) -> Header | None:
+        data = self.original(row)
+        return None if data is None else self._attempt(row, partial(read_header, data), data)
+
+    def name_rows(self, ids: Sequence[str]) -> None:
+        self._ids = ids
+
+    def problems(self) -> list[Problem]:
+        failures = sorted(self._failures.copy().items())
+        return [Problem(str(self._ids[row]), reason) for row, reason in failures]
+
+    def checked(self) -> NDArray[np.bool_]:
+        return self._is_checked
+
+    def vouch_for(self, rows: Rows) -> None:
+        self._is_checked[rows] = True
+
+    def fail(self, rows: Iterable[int], reason: str) -> None:
+        for row in rows:
+            self._failures[row], self._is_checked[row] = reason, True
+
+    def _attempt(self, row: int, work: Callable[[], T], data: bytes = b"") -> T:
+        try:
+            return work()
+        except Exception as error:  # decoders and users' own classes raise all kinds
+            reason = getattr(error, "strerror", None) or failure_reason(error, data)
+            self.fail([row], reason)
+            raise ImageError(str(self._ids[row]), reason) from error
+
+
+class FileImages(LazyImages):
+    """Image files in a folder or an archive."""
+
+    def __init__(self, source: Source, names: list[str]) -> None:
+        super().__init__(len(names))
+        self._source = source
+        self._names = names
+
+    def _load(self, row: int) -> bytes:
+        return self._source.read(self._names[row], refuse_over=MAX_FILE_BYTES)
+
+    def fingerprint(self) -> tuple[str, str] | None:
+        try:
+            stamps = [f"{name}:{self._source.stamp(name)}" for name in self._names]
+        except OSError:
+            return None
+        return str(self._source.path), cache.digest("\n".join(stamps))
