@@ -17,7 +17,7 @@ from dataloupe_loaders import cache
 from dataloupe_loaders.compression import EXEMPT_BYTES, check_expansion, damage_reported, inflate
 from dataloupe_loaders.errors import DatasetError, wrong_content
 from dataloupe_loaders.progress import reporting
-from dataloupe_loaders.sources import Folder, Listing, SingleFile, Source, Span, is_hidden
+from dataloupe_loaders.sources import LITTER, Folder, Listing, SingleFile, Source, Span, is_hidden
 
 T = TypeVar("T")
 
@@ -27,6 +27,7 @@ _ZIPPED_DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".npz")
 # zipfile inflates bzip2 and LZMA without a bound, whatever size the member claims.
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _LOCAL_HEADER_BYTES = 30
+_UNUSUAL = re.compile(rf"(^|/)([./]|$|{'|'.join(map(re.escape, LITTER))})")
 _EXITS = re.compile(r"(\.\./)*")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip member
 
@@ -175,6 +176,9 @@ def _sort_out(entries: Sequence[tuple[str, T | None]]) -> tuple[dict[str, T], Li
     # An archive that was made of ../data has that in every name, and means nothing by it.
     shared_exit = "../" * min((len(_EXITS.match(name)[0]) // 3 for name, _ in entries), default=0)  # type: ignore[index]
     for stored, member in entries:
+        if member and stored not in members and not _UNUSUAL.search(stored):
+            members[stored] = member
+            continue
         parts = [p for p in stored.removeprefix(shared_exit).split("/") if p not in ("", ".")]
         name = "/".join(parts)
         if stored.endswith("/") or not name:

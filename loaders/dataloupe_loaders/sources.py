@@ -16,7 +16,7 @@ IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".apng", ".gif", ".bmp", ".webp", ".avif"),
     *(".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".j2k", ".heic", ".heif", ".hif"),
 )
-_LITTER = frozenset(
+LITTER = frozenset(
     ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini")
 )
 
@@ -160,7 +160,7 @@ def is_image_name(name: str) -> bool:
 
 def is_hidden(name: str) -> bool:
     """Say whether one path component is left by a tool rather than put there by a person."""
-    return name.startswith(".") or name in _LITTER
+    return name.startswith(".") or name in LITTER
 
 
 def _walk(folder: Path, prefix: str, ancestors: frozenset[Path], listing: Listing) -> None:

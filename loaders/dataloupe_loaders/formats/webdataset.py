@@ -33,15 +33,12 @@ Samples = dict[str, dict[str, str]]
 
 def detect(source: Source) -> bool:
     """Say whether most of source's images have files of their own name with labels or fields."""
-    sidecars = source.ending_in(*(f".{each}" for each in _SIDECARS))
-    if not source.image_names or 2 * len(sidecars) < len(
-        {_first_dot(n)[0] for n in source.image_names[:1000]}
-    ):
+    kinds = Counter(name.rpartition(".")[2].lower() for name in source.other_names)
+    # A sample may have a mask beside its image, and some may lack a label.
+    enough = max(1, len(source.image_names) / 4)
+    if not source.image_names or sum(kinds[each] for each in _SIDECARS) < enough:
         return False
-    kinds = Counter(
-        ending.rpartition(".")[2] for files in _samples(source).values() for ending in files
-    )
-    if 2 * sum(kinds[each] for each in _CLASS_SUFFIXES) > len(_samples(source)):
+    if sum(kinds[each] for each in _CLASS_SUFFIXES) >= enough:
         return True
     # Captions and annotations also lie beside the images of ordinary folders.
     inner = {name.rpartition(".tar/")[2].rpartition("/")[0] for name in source.image_names}
@@ -49,8 +46,10 @@ def detect(source: Source) -> bool:
         split_of_path(each) or is_container(each) or each.isdecimal() for each in inner
     )
     is_tar = isinstance(source, Tar) or all(".tar" in name for name in source.image_names[:100])
-    is_described = 2 * max(kinds["txt"], kinds["json"]) > len(_samples(source))
-    return is_tar and is_flat and is_described and not find_annotations(source)
+    if not (is_tar and is_flat):
+        return False
+    described = [not files.keys().isdisjoint(_SIDECARS) for files in _samples(source).values()]
+    return 2 * sum(described) > len(described) and not find_annotations(source)
 
 
 def read(source: Source, ledger: Ledger, **options: Unpack[TableOptions]) -> Dataset:

@@ -10,7 +10,7 @@ from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.columns import TableOptions, with_roles
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.fields import from_text
-from dataloupe_loaders.labels import spelled
+from dataloupe_loaders.labels import factorize, spelled
 from dataloupe_loaders.manifests.finding import is_usual
 from dataloupe_loaders.manifests.joining import Joined, as_text_labels, join, path_column
 from dataloupe_loaders.manifests.matching import Files
@@ -146,12 +146,7 @@ def _with_folder_labels(
         return table
     said = table["label"].astype(object)
     is_compared = (said.notna() & folders.notna()).to_numpy()
-    differs = (
-        is_compared
-        & (
-            said.map(spelled).str.casefold() != folders.astype("str").map(spelled).str.casefold()
-        ).to_numpy()
-    )
+    differs = is_compared & (_caseless(table["label"]) != _caseless(folders))
     do_agree = 2 * differs.sum() < is_compared.sum()
     for file in np.flatnonzero(differs).tolist() if do_agree else ():
         ledger.problem(
@@ -167,3 +162,8 @@ def _with_folder_labels(
     if (~is_covered & folders.notna()).any():
         table["label"] = said.where(is_covered, folders.astype(object))
     return table
+
+
+def _caseless(column: "pd.Series[Any]") -> Any:
+    codes, values = factorize(column)
+    return np.array([*(spelled(value).casefold() for value in values), ""], object)[codes]

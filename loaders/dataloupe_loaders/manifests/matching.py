@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from dataloupe_loaders.sources import is_image_name
@@ -39,7 +40,9 @@ class Files:
         return is_image_name(cell.strip()) or self.has(cell)
 
     def has(self, cell: str) -> bool:
-        return bool(cell) and _key(_clean(cell))[-1:] in self._ending_in(1)
+        if not cell or cell in self._numbers:
+            return bool(cell)
+        return _key(_clean(cell))[-1] in self._stem_set
 
     def match(self, cells: Sequence[str], home: Home) -> Candidates:
         paths = [_clean(cell) for cell in cells]
@@ -62,12 +65,23 @@ class Files:
 
     @cached_property
     def _keys(self) -> list[Key]:
-        return [_key(_composed(name)) for name in self.names]
+        pairs = zip(self.names, self._stems, strict=True)
+        return [(*_composed(name).casefold().split("/")[:-1], stem) for name, stem in pairs]
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        return [
+            _loose(_composed(name[name.rfind("/") + 1 : name.rfind(".")])) for name in self.names
+        ]
+
+    @cached_property
+    def _stem_set(self) -> set[str]:
+        return set(self._stems)
 
     def _ending_in(self, length: int) -> dict[Key, list[int]]:
         if length not in self._tails:
             tails = self._tails[length] = defaultdict(list)
-            for number, key in enumerate(self._keys):
+            for number, key in enumerate(self._keys if length > 1 else zip(self._stems)):
                 if len(key) >= length:
                     tails[key[-length:]].append(number)
         return self._tails[length]
@@ -85,6 +99,8 @@ class Files:
             tail = self._ending_in(length).get(key[-length:], ())
             if found := [file for file in tail if len(self._keys[file]) == length]:
                 break
+        if not is_image_name(path):
+            return found
         return [file for file in found if _same_file_name(path, self.names[file])]
 
     def _as_moved(self, paths: Sequence[str]) -> Candidates:
@@ -114,13 +130,15 @@ class Files:
             lambda file: self.names[file].startswith(f"{home.folder}/"),
             lambda file: same_split(self._splits[file] or "?", home.split or ""),
         ]
-        for is_near in tests:
+        for is_near in compress(tests, home):
             if any(is_near(file) for found in (*exact, *loose) for file in found):
                 loose = [[file for file in found if is_near(file)] for found in loose]
         return loose
 
     def _best_spelled(self, loose: Candidates, paths: Sequence[str]) -> Candidates:
         """Where letter case or leading zeros are all that tells names apart, they count."""
+        if len({file for found in loose for file in found[:1]}) == sum(map(len, loose)):
+            return loose
         spelled = [
             [file for file in found if _stem(_composed(self.names[file])) == _stem(path)]
             for found, path in zip(loose, paths, strict=True)
@@ -134,7 +152,9 @@ class Files:
 
 def _clean(cell: str) -> str:
     path = _composed(cell.strip()).replace("\\", "/").removeprefix("file://")
-    return re.sub(r"/(\./|/)+", "/", path).removeprefix("./") if "/" in path else path
+    return (
+        re.sub(r"/(\./|/)+", "/", path).removeprefix("./") if "./" in path or "//" in path else path
+    )
 
 
 def _composed(name: str) -> str:
@@ -148,16 +168,16 @@ def _stem(path: str) -> str:
 
 def _key(path: str) -> Key:
     """Return a path's parts without what gets lost: letter case, the extension, leading zeros."""
-    stem = _stem(path).casefold()
-    if (number := stem.removesuffix(".0")).isdecimal():
-        stem = number.lstrip("0") or "0"
-    return (*path.casefold().split("/")[:-1], stem)
+    return (*path.casefold().split("/")[:-1], _loose(_stem(path)))
+
+
+def _loose(stem: str) -> str:
+    number = stem.removesuffix(".0")
+    return (number.lstrip("0") or "0") if number.isdecimal() else stem.casefold()
 
 
 def _same_file_name(path: str, name: str) -> bool:
     """A spreadsheet strips an id's zeros, but a name with an extension is meant as it is."""
-    if not is_image_name(path):
-        return True
     one, other = (each.lower().rpartition(".")[2] for each in (path, name))
     same_stem = _stem(path).casefold() == _stem(_composed(name)).casefold()
     return same_stem and _SAME_SUFFIX.get(one, one) == _SAME_SUFFIX.get(other, other)
