@@ -180,7 +180,7 @@ def _bars(marks: pd.DataFrame, height: str, tooltips: list[tuple[str, str]], **o
         hv.Rectangles(marks, corners, [name for name in marks if name not in corners]),
         color="colour",
         line_color=None,
-        ylabel="Share of the split" if is_share else "Samples",
+        ylabel="Share within the split" if is_share else "Samples",
         yformatter=NumeralTickFormatter(format="0.[000]%" if is_share else "0,0.[0]"),
         gridstyle={"xgrid_line_alpha": 0},
         padding=(0.01, (0, 0.05)),
