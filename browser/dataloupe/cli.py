@@ -1,5 +1,6 @@
 """The `dataloupe` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,6 +13,10 @@ _SUBCOMMANDS = ("list", "info", "export", "cache")
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = words.pop(0) if words and words[0] in _SUBCOMMANDS else "browse"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # labels may not fit a console's code page
     try:
         import_module(f"dataloupe.commands.{name}").run(words)
     except DatasetError as error:

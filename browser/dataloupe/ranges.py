@@ -19,7 +19,7 @@ def is_ordered(column: "pd.Series[Any]") -> bool:
 def in_range(column: "pd.Series[Any]", value: str) -> NDArray[np.bool_]:
     """Match one value, or a range such as 0.2..0.4, which includes its start but not its end."""
     start, is_range, end = value.partition("..")
-    parse: Any = pd.Timestamp if column.dtype.kind == "M" else float
+    parse: Any = pd.Timestamp if column.dtype.kind == "M" else _number
     try:
         matches = column.notna() if is_range else column == parse(value)
         matches &= column >= parse(start) if is_range and start else True
@@ -35,7 +35,7 @@ def binned(column: "pd.Series[Any]") -> "pd.Series[Any]":
         return _periods(column)
     values = column.to_numpy(np.float64, na_value=np.nan)
     finite = values[np.isfinite(values)]
-    if len(np.unique(finite[:1000])) <= _MOST_BARS >= column.nunique():
+    if len(np.unique(finite[:1000])) <= _MOST_BARS and column.nunique() <= _MOST_BARS:
         return column.astype("category").cat.rename_categories(as_text)
     edges = _round_edges(finite, are_whole=column.dtype.kind != "f")
     below, above = (values < edges[0]).any(), (values >= edges[-1]).any()
@@ -53,12 +53,20 @@ def as_text(value: Any) -> str:
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
 
 
+def _number(text: str) -> float:
+    return (
+        int(text) if text.removeprefix("-").isdecimal() and abs(int(text)) < 2**63 else float(text)
+    )
+
+
 def _round_edges(values: NDArray[np.float64], *, are_whole: bool) -> list[float]:
     """A few far-off values go in an open-ended bar, or they would squeeze the rest into one."""
     low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="inverted_cdf")
     if low == high or np.ptp(values) <= 2 * (high - low):
         low, high = values.min(), values.max()
-    width = (high / 2 - low / 2) * 2 / (_MOST_BARS - 1)
+    width = max(
+        (high / 2 - low / 2) * 2 / (_MOST_BARS - 1), 1e-12 * max(abs(low), abs(high), 1e-280)
+    )
     power = math.floor(math.log10(width))
     step = max(next(s for m in (1, 2, 5, 10) if (s := m * 10.0**power) >= width), are_whole)
     first, last = math.floor(low / step), math.floor(high / step) + 1

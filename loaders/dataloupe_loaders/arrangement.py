@@ -64,6 +64,11 @@ def arrange(
     )
 
 
+def is_one_colour_image(shape: Shape) -> bool:
+    """Say whether an array is likelier one image than many that are 3 or 4 pixels wide."""
+    return len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) > 4
+
+
 def folds_square(values: int) -> bool:
     """Say whether so many values make a square image, in grey or in colour."""
     return values > 3 and any(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -23,6 +24,10 @@ from dataloupe_loaders.splits import NO_SPLIT, split_order
 from dataloupe_loaders.tables import classes_column, numbered_ids
 from dataloupe_loaders.wording import abridged, squashed
 
+# Names that filters use for something else.
+_TAKEN = ("id",)
+_TAKEN_BY_TEXT = ("id", "length", "character", "position")
+
 
 @dataclass
 class Part:
@@ -42,25 +47,27 @@ def assemble_tables(
 ) -> Dataset:
     """Join parts whose columns still have the names that the source gave them."""
     labels = options.get("labels")
-    tables = [part.table for part in parts]
+    columns = {name for part in parts for name in part.table}
     are_names = isinstance(labels, list | tuple) and all(
-        isinstance(name, str) and any(name in table for table in tables) for name in labels
+        isinstance(n, str) and n in columns for n in labels
     )
     if labels is not None and not isinstance(labels, str) and not are_names:
-        ends = np.cumsum([len(part.images) for part in parts]).tolist()
-        column = given_labels(labels, ends[-1])
-        tables = [
-            table.reset_index(drop=True)
-            .reindex(range(end - start))
-            .assign(label=column[start:end].reset_index(drop=True))
-            for table, start, end in zip(tables, [0, *ends], ends, strict=False)
-        ]
-        options = options | {"labels": "label"}
-    tables, label_name = with_roles(tables, ledger, options)
+        parts, options = with_labels(parts, labels), options | {"labels": "label"}
+    tables, label_name = with_roles([part.table for part in parts], ledger, options)
     parts = [replace(part, table=table) for part, table in zip(parts, tables, strict=True)]
     if squashed(label_name) != "label":
         ledger.layout.append(f"labels from {label_name}")
     return assemble(parts, credit, ledger, options, label_name)
+
+
+def with_labels(parts: Sequence[Part], labels: Any) -> list[Part]:
+    """Return the parts with the user's labels, which run through them all by position."""
+    starts = np.cumsum([0, *(len(part.images) for part in parts)]).tolist()
+    column = given_labels(labels, starts[-1])
+    return [
+        replace(part, table=_rows(part).assign(label=column[start:end].reset_index(drop=True)))
+        for part, (start, end) in zip(parts, pairwise(starts), strict=True)
+    ]
 
 
 def assemble(
@@ -70,22 +77,28 @@ def assemble(
     parts = [part for part in parts if len(part.images)]
     if not parts:
         raise DatasetError(f"{credit.title}: no images found.")
-    tables = [part.table.reset_index(drop=True).reindex(range(len(part.images))) for part in parts]
+    tables = [*map(_rows, parts)]
     declared = declared_classes(table["label"] for table in tables if "label" in table)
     labels = stacked(tables, "label").rename(label_name)
-    splits = _splits(parts, tables)
+    column, splits = settle_labels(labels, declared, ledger, options), _splits(parts, tables)
     table = pd.DataFrame(
         {
             "id": _ids(parts, splits),
             "split": splits,
-            "label": settle_labels(labels, declared, ledger, options),
-            **_fields(tables, ledger),
+            "label": column,
+            **_fields(
+                tables, ledger, _TAKEN if isinstance(column, pd.Categorical) else _TAKEN_BY_TEXT
+            ),
         }
     )
     images = joined([part.images for part in parts])
     images.name_rows(cast(Sequence[str], table["id"].array))
     images.display_range = shared_range([part.images for part in parts if part.has_pixels], ledger)
     return Dataset(table, images, About(credit), alphabet=options.get("alphabet"))
+
+
+def _rows(part: Part) -> pd.DataFrame:
+    return part.table.reset_index(drop=True).reindex(range(len(part.images)))
 
 
 def stacked(tables: Sequence[pd.DataFrame], name: str) -> "pd.Series[Any]":
@@ -129,7 +142,7 @@ def _ids(parts: Sequence[Part], splits: pd.Categorical) -> "pd.Series[str]":
     return numbered_ids(pa.array(splits).dictionary_decode().cast(pa.string()), numbers)
 
 
-def _fields(tables: Sequence[pd.DataFrame], ledger: Ledger) -> dict[str, Any]:
+def _fields(tables: Sequence[pd.DataFrame], ledger: Ledger, taken: Sequence[str]) -> dict[str, Any]:
     names = dict.fromkeys(str(name) for table in tables for name in table)
     fields = {
         name: as_field(stacked(tables, name)) for name in names if name not in ("label", "split")
@@ -140,7 +153,7 @@ def _fields(tables: Sequence[pd.DataFrame], ledger: Ledger) -> dict[str, Any]:
         )
     # A leading minus would read as a descending sort.
     return {
-        "original_id" if name == "id" else name.lstrip("-") or "field": column
+        f"original_{name}" if name in taken else name.lstrip("-") or "field": column
         for name, column in fields.items()
         if column is not None
     }

@@ -10,8 +10,8 @@ from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.class_sets import from_one_hot
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.labels import TEXT_COLUMNS, Labelling, spelled
-from dataloupe_loaders.splits import split_in
-from dataloupe_loaders.wording import abridged, squashed
+from dataloupe_loaders.splits import SPLIT_NAMES, split_in
+from dataloupe_loaders.wording import abridged, squashed, words
 
 NO_LABELS = "none"
 # Each in order of preference, and as `squashed` spells them.
@@ -21,6 +21,7 @@ IMAGE_COLUMNS = (
     *("images", "imageid", "imgid", "imageindex", "photo", "picture", "fileid", "idcode", "id"),
     "name",
 )
+PIXEL_COLUMNS = ("image", "img", "images", "pixel_values", "pixels", "x")
 _CLASS_COLUMNS = (
     *("label", "labels", "finelabel", "classname", "labelname", "class", "classes", "category"),
     *("categories", "target", "targets", "tags", "tag", "cls", "y", "classid", "labelid"),
@@ -39,7 +40,7 @@ LABEL_COLUMNS = (*_CLASS_COLUMNS, *TEXT_COLUMNS)
 SPLIT_COLUMNS = ("split", "subset", "set", "usage", "partition", "phase", "dataset", "traintest")
 _SPLIT_FLAGS = {"isvalid": ("train", "valid"), "istrain": ("test", "train")}
 _HOT = {"0": False, "-1": False, "false": False, "": False, "1": True, "true": True}
-_HOT |= {"0.0": False, "1.0": True}
+_HOT |= {"0.0": False, "-1.0": False, "1.0": True}
 
 
 class TableOptions(Labelling, total=False):
@@ -61,7 +62,9 @@ def find_column(columns: Iterable[Any], wanted: Iterable[str]) -> Any | None:
 def named_column(columns: Iterable[Any], option: str, name: str) -> Any:
     listed = list(dict.fromkeys(columns))
     if (column := find_column(listed, [name])) is None:
-        raise DatasetError(f"{option}={name!r} names no column. There are {abridged(listed, 20)}.")
+        raise DatasetError(
+            f"{option}={name!r} names no column. There are {abridged(listed, 20) or 'none'}."
+        )
     return column
 
 
@@ -90,6 +93,14 @@ def with_roles(
     tables = [_take(table, "split", _split_of(table, split)) for table in tables]
     wanted = _label_columns(tables, roles.get("labels"), ledger, may_guess)
     chosen = [_labels_of(table, wanted) for table in tables]
+    if wanted is LABEL_COLUMNS and may_guess:
+        # Parts may call their labels differently, as when only one has a header.
+        known = [c for table, each in zip(tables, chosen, strict=True) if each for c in table]
+        own = [table.drop(columns=[*known, "split"], errors="ignore") for table in tables]
+        chosen = [
+            each or _labels_of(rest, _guess(rest, ledger))
+            for each, rest in zip(chosen, own, strict=True)
+        ]
     name = next((str(each[1].name) for each in chosen if each), "label")
     return [
         _take(*pair) for pair in zip(tables, ["label"] * len(tables), chosen, strict=True)
@@ -115,6 +126,14 @@ def _split_of(table: pd.DataFrame, given: str | None) -> _Choice:
             names = table[column].dropna().astype("str").unique()[:100]
             if given or name == "split" or any(map(split_in, names)):
                 return [column], values.mask(values == "")
+    for column in table.select_dtypes(["str", "category"]):
+        names = {str(name).strip().lower() for name in table[column].dropna().unique()[:20]}
+        if (
+            len(names) > 1
+            and names <= set(SPLIT_NAMES)
+            and squashed(str(column)) not in LABEL_COLUMNS
+        ):
+            return _split_of(table, str(column))
     for name, (off, on) in _SPLIT_FLAGS.items():
         column = find_column(table, [name])
         if column is not None and (flags := as_flags(table[column])) is not None:
@@ -136,22 +155,31 @@ def _label_columns(
         given = given.split(",")
     if given is not None:
         return [[named_column(columns, "labels", name) for name in given]]
-    if (known := find_column(columns, LABEL_COLUMNS)) is not None and not _is_coordinate(
-        known, columns
-    ):
+    known = find_column(columns, LABEL_COLUMNS)
+    if known is not None and not _only_shares_the_name(known, tables):
         return LABEL_COLUMNS
-    if not (columns and may_guess):
+    if not columns:
         return []
-    whole = pd.concat([table for table in tables if len(table.columns)], ignore_index=True)
-    return _guess(whole[columns], ledger)
+    whole = pd.concat([table for table in tables if len(table.columns)], ignore_index=True)[columns]
+    if may_guess:
+        return _guess(whole, ledger)
+    if other := _guess(whole, Ledger()):
+        choice = other[0] if isinstance(other[0], str) else ",".join(other[0])
+        ledger.note(f'Labels are the folders. To take them from the table, pass labels="{choice}".')
+    return []
 
 
-def _is_coordinate(name: str, columns: Sequence[str]) -> bool:
-    return squashed(name) == "y" and find_column(columns, ["x"]) is not None
+def _only_shares_the_name(name: str, tables: Sequence[pd.DataFrame]) -> bool:
+    """Say whether y is a coordinate, or text one of several one-hot classes."""
+    table = next(each for each in tables if name in each).drop(columns="split", errors="ignore")
+    if squashed(name) == "y":
+        return any("x" in words(str(column)) for column in table)
+    is_weak = squashed(name) in (*TEXT_COLUMNS, "tag")
+    return is_weak and len(table.columns) > 1 and all(as_flags(table[c]) is not None for c in table)
 
 
 def _guess(table: pd.DataFrame, ledger: Ledger) -> Sequence[str] | list[list[str]]:
-    names = [str(name) for name in table if squashed(str(name)) not in IMAGE_COLUMNS]
+    names = [str(name) for name in table if not _is_identifier(str(name), table[name])]
     declared = [name for name in names if isinstance(table[name].dtype, pd.CategoricalDtype)]
     hot = [name for name in names if as_flags(table[name]) is not None]
     if len(hot) > 1 and 2 * len(hot) >= len(names) and not declared:
@@ -166,15 +194,21 @@ def _guess(table: pd.DataFrame, ledger: Ledger) -> Sequence[str] | list[list[str
         return candidates
     if candidates:
         ledger.note(
-            f"The samples are unlabelled, as it is not clear which column is the label: "
+            f"No column is named as the label. Those that could be are "
             f'{abridged(candidates)}. Choose one, as with labels="{candidates[0]}".'
         )
     return []
 
 
+def _is_identifier(name: str, column: "pd.Series[Any]") -> bool:
+    """Beside a column of paths, an id that is no row number may say who is in the picture."""
+    is_identity = squashed(name) == "id" and not column.head(50).map(spelled).str.isdecimal().all()
+    return squashed(name) in IMAGE_COLUMNS and not is_identity
+
+
 def _could_be_classes(column: "pd.Series[Any]") -> bool:
     cells = column.dropna().head(200)
-    if not len(cells) or column.dtype.kind == "M" or isinstance(cells.iloc[0], dict):
+    if not len(cells) or column.dtype.kind == "M" or isinstance(cells.iloc[0], dict | bytes):
         return False
     return not cells.map(spelled).str.fullmatch(r"[+-]?\d*[.,]\d*[1-9]\d*(e.*)?").any()
 
@@ -183,7 +217,7 @@ def _labels_of(table: pd.DataFrame, wanted: Sequence[str] | list[list[str]]) -> 
     if not wanted or isinstance(wanted[0], str):
         column = find_column(table.columns.difference(["split"], sort=False), map(str, wanted))
         return None if column is None else ([column], table[column])
-    if not (names := [name for name in wanted[0] if name in table]):
+    if 2 * len(names := [name for name in wanted[0] if name in table]) <= len(wanted[0]):
         return None
     flags = [as_flags(table[name]) for name in names]
     if wrong := [name for name, each in zip(names, flags, strict=True) if each is None]:

@@ -13,6 +13,7 @@ from dataloupe_loaders.class_sets import holds_sets, sets_column
 from dataloupe_loaders.errors import check_choice
 from dataloupe_loaders.labels import factorize, natural_order, spelled
 from dataloupe_loaders.tables import classes_column
+from dataloupe_loaders.tensors import is_array, plain
 
 Column = Any  # pandas' stubs cannot follow a Series through changes of type
 
@@ -21,6 +22,7 @@ _ALWAYS_CATEGORIES = 12
 _BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "<na>", "nat")
 _TRUTHS = {"true": True, "false": False}
 _MOST_DIGITS = 15  # a longer number is an id, which a float would round
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?\d\d)$"
 _MONTH = r"[A-Za-z]{3,9}\.?"
 _DATE = rf"\d{{1,4}}[-./]\d\d?[-./]\d\d?|\d\d?[- ]{_MONTH}[- ]\d\d|{_MONTH} \d\d?,? \d{{4}}"
 
@@ -57,7 +59,9 @@ def as_field(column: Column) -> Column | None:
     if column is None or column.dtype.kind == "c":
         return None
     if column.dtype.kind == "M":
-        return column.dt.tz_convert(None) if column.dt.tz else column
+        return column.dt.tz_localize(None)  # the time on the clock there
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
     if column.dtype.kind == "f":
         return column.astype("float64" if column.dtype != np.float32 else column.dtype)
     if column.dtype.kind in "biu" or holds_sets(column):
@@ -66,6 +70,8 @@ def as_field(column: Column) -> Column | None:
 
 
 def _from_objects(column: Column) -> Column | None:
+    if is_array(next(iter(column.dropna()), None)):
+        column = column.map(lambda cell: plain(cell) if is_array(cell) and not cell.shape else cell)
     filled = column.dropna()
     kind = pd.api.types.infer_dtype(filled)
     if kind in ("integer", "boolean"):
@@ -73,7 +79,9 @@ def _from_objects(column: Column) -> Column | None:
     if kind in ("floating", "mixed-integer-float", "decimal"):
         return pd.to_numeric(column.where(column.notna(), np.nan)).astype("float64")
     if kind in ("date", "datetime"):
-        return pd.to_datetime(column, utc=True)
+        return _parsed(filled.map(lambda cell: cell.isoformat()).astype("str"), "ISO8601").reindex(
+            column.index
+        )
     if all(pd.api.types.is_scalar(cell) and not isinstance(cell, bytes) for cell in filled):
         return column.astype("str")
     if not all(_is_list_of_text(cell) for cell in filled):
@@ -168,9 +176,9 @@ def _date_format(example: str, order: str) -> str:
     return mark.join(("%d", "%m", year) if order == "dmy" else ("%m", "%d", year)) + clock
 
 
-def _parsed(texts: Column, form: str) -> Column | None:
+def _parsed(texts: Column, form: str) -> Column:
     try:
-        return pd.to_datetime(pd.Series(texts), format=form, utc=True).dt.tz_convert(None)
+        return pd.to_datetime(texts.str.replace(_ZONE, r"\1", regex=True), format=form)
     except ValueError:
         return None
 

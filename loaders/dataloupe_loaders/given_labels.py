@@ -20,6 +20,12 @@ def given_labels(labels: Any, count: int) -> "pd.Series[Any]":
         raise DatasetError(f"There are {len(labels):,} labels for {count:,} images.")
     if isinstance(labels, pd.Series | pd.Categorical):
         return pd.Series(labels).reset_index(drop=True)
+    if (
+        isinstance(labels, pd.DataFrame)
+        and len(labels.columns) > 1
+        and labels.isin([0, 1]).all(axis=None)
+    ):
+        return from_one_hot(labels.to_numpy(bool), [*map(str, labels.columns)])
     if not isinstance(labels, list | tuple):
         column = array_column("label", as_numpy(labels))
         if column is None and as_numpy(labels).dtype.kind == "f":
@@ -28,16 +34,7 @@ def given_labels(labels: Any, count: int) -> "pd.Series[Any]":
                 "labels.argmax(1)."
             )
         return pd.Series([*as_numpy(labels)], dtype=object) if column is None else column
-    cells = [plain(cell) for cell in labels]
-    lengths = {len(cell) if isinstance(cell, list | np.ndarray) else 0 for cell in cells}
-    # Rows of one length that hold only 0 and 1 are one-hot; other rows list their classes.
-    if (
-        len(lengths) == 1
-        and lengths != {0}
-        and (column := array_column("label", cells)) is not None
-    ):
-        return column
-    return pd.Series(cells, dtype=object).infer_objects()
+    return pd.Series([*map(plain, labels)], dtype=object).infer_objects()
 
 
 def array_column(name: str, values: Any) -> "pd.Series[Any] | None":

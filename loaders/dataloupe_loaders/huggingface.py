@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from dataloupe_loaders.class_sets import sets_column
-from dataloupe_loaders.errors import damaged, wrong_content
-from dataloupe_loaders.labels import factorize
-from dataloupe_loaders.tables import check_codes, classes_column
+from dataloupe_loaders.errors import DatasetError, damaged, wrong_content
+from dataloupe_loaders.labels import factorize, hot_indices, one_hot_width
+from dataloupe_loaders.tables import classes_column
 
 
 def open_parquet(where: str, path: Path) -> Any:
@@ -72,15 +72,25 @@ def named_classes(column: "pd.Series[Any]", names: list[str]) -> Any:
     """Return a column of class indices, or of lists of them, as categories. -1 is unlabelled."""
     names = distinct(names)
     codes, uniques = factorize(column)
+    if all(isinstance(each, tuple) for each in uniques) and one_hot_width(uniques) == len(names):
+        uniques = [*map(hot_indices, uniques)]
     indices = [np.atleast_1d(np.asarray(each)) for each in uniques]
-    if any(each.dtype.kind not in "iuf" for each in indices):
+    if any(each.dtype.kind not in "iuf" or (each % 1).any() for each in indices):
         return column
     if not any(isinstance(each, tuple) for each in uniques):
         stored = np.array([*uniques, -1])[codes]
-        check_codes(str(column.name), stored, -1, len(names) - 1)
+        _check_indices(stored, names)
         return classes_column(stored.astype(np.int32), names)
-    check_codes(str(column.name), np.concatenate(indices), -1, len(names) - 1)
+    _check_indices(np.concatenate(indices), names)
     return sets_column(codes, [[names[int(i)] for i in each if i >= 0] for each in indices], names)
+
+
+def _check_indices(indices: Any, names: list[str]) -> None:
+    if len(wrong := indices[(indices < -1) | (indices >= len(names))]):
+        raise DatasetError(
+            f"A sample has the label {wrong[0]:g}, but the source names only the classes 0 to "
+            f"{len(names) - 1}."
+        )
 
 
 def distinct(names: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ from dataloupe_loaders.class_sets import classes_of, sets_column
 from dataloupe_loaders.errors import DatasetError, check_choice
 from dataloupe_loaders.label_lists import as_lists
 from dataloupe_loaders.tables import classes_column
+from dataloupe_loaders.tensors import as_numpy, is_array, plain
 from dataloupe_loaders.wording import abridged, squashed
 
 LabelKind = Literal["classes", "text", "multi"]
@@ -21,6 +22,7 @@ TEXT_COLUMNS = (
     *("text", "caption", "transcription", "transcript", "words", "word", "sentence"),
     *("prompt", "txt", "gt", "groundtruth", "solution", "plate"),
 )
+_FLAGS = {"0": 0, "0.": 0, "0.0": 0, "False": 0, "1": 1, "1.": 1, "1.0": 1, "True": 1}
 _FEWEST_FOR_TEXT = 20
 _TEXT_SHARE = 0.8
 _SHORTEST_CASELESS = 3  # a and A, or Co and CO, may well be two classes
@@ -43,21 +45,24 @@ def settle_labels(
     codes, uniques = factorize(raw)
     cells = [each if isinstance(each, tuple) else (each,) for each in uniques]
     are_lists = any(isinstance(each, tuple) for each in uniques)
-    numbers = _whole_numbers(cells)
-    if kind is None and not (given or declared or are_lists or numbers is not None):
-        kind = _text_or_none(str(raw.name), codes, len(cells), ledger, options)
+    are_texts = not (are_lists or declared) and _whole_numbers(cells) is None
+    if kind is None and not (given or declared):
+        kind = _text_or_none(str(raw.name), codes, len(cells) * are_texts, ledger, options)
     if kind == "text":
-        texts = [", ".join(map(spelled, cell)) or None for cell in cells]
+        texts = [" / ".join(map(spelled, cell)) or None for cell in cells]
         return pd.array([*texts, None], dtype="str").take(codes)
 
-    if numbers is not None:
+    if kind != "classes" and not are_lists and (are_texts or kind):
+        lists = as_lists([spelled(cell[0]) for cell in cells], str(raw.name), kind, ledger)
+        cells = [*map(tuple, lists)] if lists else cells
+    if not declared and (width := one_hot_width(cells)):
+        cells = [*map(hot_indices, cells)]
+        declared = () if given else [*map(str, range(width))]
+    if (numbers := _whole_numbers(cells)) is not None:
         names, declared = _name_numbers(numbers, given, declared, ledger)
         sets = [[names[int(value)] for value in cell if int(value) in names] for cell in cells]
     else:
         sets = [[name for value in cell if (name := spelled(value))] for cell in cells]
-    if kind != "classes" and not are_lists and numbers is None and (kind or not declared):
-        lists = as_lists([each[0] if each else "" for each in sets], str(raw.name), kind, ledger)
-        sets, are_lists = lists or sets, lists is not None
     if given:
         sets = _in_given(sets, given)
     elif not declared:
@@ -82,7 +87,7 @@ def declared_classes(columns: Iterable["pd.Series[Any]"]) -> list[str]:
 def factorize(column: "pd.Series[Any]") -> tuple[Any, list[Any]]:
     """Return each row's number among the distinct values, or -1, and those. Lists become tuples."""
     if column.dtype == object:
-        column = column.map(lambda cell: tuple(cell) if _is_list(cell) else cell)
+        column = column.map(_hashable)
     try:
         codes, uniques = pd.factorize(column)
     except TypeError as error:
@@ -102,7 +107,7 @@ def natural_order(names: Iterable[str]) -> list[str]:
 
 def spelled(value: object) -> str:
     """Return a cell as text, without the differences that nobody sees."""
-    if value is None or value != value:
+    if value is None or value is pd.NA or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
@@ -111,8 +116,22 @@ def spelled(value: object) -> str:
     return unicodedata.normalize("NFC", str(value)).strip()
 
 
-def _is_list(cell: object) -> bool:
-    return isinstance(cell, list | set | np.ndarray)
+def _hashable(cell: Any) -> Any:
+    cell = plain(cell) if is_array(cell) and not cell.shape else cell
+    if is_array(cell):
+        return tuple(as_numpy(cell).tolist())
+    return tuple(cell) if isinstance(cell, list | set) else cell
+
+
+def one_hot_width(lists: Sequence[Sequence[Any]]) -> int:
+    """Return the length of lists that are all rows of 0 and 1, or else 0."""
+    lengths = {len(each) for each in lists if len(each)}
+    are_flags = all(spelled(value) in _FLAGS for each in lists for value in each)
+    return max(lengths) if len(lengths) == 1 and max(lengths) > 1 and are_flags else 0
+
+
+def hot_indices(row: Sequence[Any]) -> tuple[int, ...]:
+    return tuple(index for index, value in enumerate(row) if _FLAGS[spelled(value)])
 
 
 def _checked_classes(given: Sequence[str] | None) -> list[str]:
@@ -140,14 +159,15 @@ def _name_numbers(
 ) -> tuple[dict[int, str], Sequence[str]]:
     """Return the class of each number that has one, and all classes in order."""
     own_names = {number: str(number) for number in sorted(numbers)}
-    if declared or (given and set(own_names.values()) <= set(given)):
+    if declared:
         return own_names, declared
     if numbers == {-1, 1} or min(numbers) < -1:
-        names = given if len(given) == len(numbers) else own_names.values()
+        is_renamed = len(given) == len(numbers) and not set(own_names.values()) <= set(given)
+        names = given if is_renamed else own_names.values()
         return dict(zip(own_names, names, strict=True)), ()
     own_names.pop(-1, None)
     highest = max(numbers)
-    if given and set(own_names.values()) <= set(given):
+    if highest >= len(given) > 0 and set(own_names.values()) <= set(given):
         return own_names, ()
     if given:
         if highest >= len(given):
@@ -168,7 +188,7 @@ def _name_numbers(
 def _text_or_none(
     column: str, codes: Any, distinct: int, ledger: Ledger, options: Labelling
 ) -> LabelKind | None:
-    if options.get("alphabet") or (distinct and squashed(column) in TEXT_COLUMNS):
+    if options.get("alphabet") or (squashed(column) in TEXT_COLUMNS and (codes >= 0).any()):
         return "text"
     labelled = np.count_nonzero(codes >= 0)
     if labelled < _FEWEST_FOR_TEXT or distinct <= _TEXT_SHARE * labelled:
@@ -186,6 +206,7 @@ def _in_given(sets: list[list[str]], given: Sequence[str]) -> list[list[str]]:
     names = {name.casefold(): name for name in given} | {name: name for name in given}
     if present.isdisjoint(given):
         names |= {str(index): name for index, name in enumerate(given)}
+        names |= dict(zip(("false", "true"), given, strict=False))
     found = {name: names.get(name) or names.get(name.casefold(), "") for name in present}
     if strangers := sorted(name for name in present if not found[name]):
         raise DatasetError(f"The source has the class {strangers[0]!r}, which classes= lacks.")

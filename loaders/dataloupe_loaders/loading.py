@@ -100,7 +100,7 @@ def _load_object(source: Any, options: dict[str, Any]) -> Dataset:
     if (
         isinstance(source, captchas.Generator)
         and not is_array(source)
-        and _needs_no_arguments(source.get)
+        and memory.needs_no_arguments(source.get)
     ):
         return _with_account(
             _call(captchas.draw, "A generator", options, source, ledger), "generator", ledger
@@ -114,14 +114,6 @@ def _as_text(source: str | os.PathLike[str]) -> str:
     """Spell a source so that it loads the same again: Path("mnist") is not the catalog's."""
     text = os.fspath(source)
     return f"./{text}" if not isinstance(source, str) and find_entry(text) else text
-
-
-def _needs_no_arguments(function: Callable[..., object]) -> bool:
-    try:
-        inspect.signature(function).bind()
-    except TypeError:
-        return False
-    return True
 
 
 def _load_named(

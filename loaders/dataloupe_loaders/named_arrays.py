@@ -22,6 +22,7 @@ from dataloupe_loaders.wording import abridged, words
 
 IMAGE_WORDS = {"x", "xs", "images", "image", "img", "imgs", "data", "inputs", "pixels"}
 LABEL_WORDS = {"y", "ys", "labels", "label", "lbls", "targets", "target", "class", "classes"}
+_ROLE_WORDS = {*IMAGE_WORDS, *LABEL_WORDS, "mask", "masks", "arr", "noisy", "clean", "a", "b"}
 _SAMPLED = 64
 
 
@@ -38,6 +39,7 @@ class NamedArray:
     dtype: np.dtype[Any]
     values: Callable[[slice], Any]
     as_images: Callable[[Arrangement], ImageSource]
+    is_pickled: bool = False
 
     def __str__(self) -> str:
         return self.key or self.file
@@ -84,33 +86,31 @@ def parts_of_arrays(
     where: str, arrays: Sequence[NamedArray], ledger: Ledger, options: ArrayOptions
 ) -> tuple[list[Part], list[NamedArray]]:
     """Return a part for each split or shard, and the arrays that went into them."""
-    stacks = _image_arrays(where, arrays, options.get("images"))
-    others = [each for each in arrays if each not in stacks]
-    names = next((each for each in others if _are_class_names(each, stacks)), None)
-    parts, used = [], [*stacks, *filter(None, [names])]
-    for stack in sorted(stacks, key=lambda each: split_order(each.split or NO_SPLIT)):
-        partners = [
-            each for each in others if each is not names and _belongs(each, stack, stacks, options)
-        ]
+    by_class = _class_arrays(arrays) if options.get("images") is None else {}
+    stacks = list(by_class) or _image_arrays(where, arrays, options.get("images"))
+    listings = [each for each in arrays if _are_class_names(each, stacks)]
+    others = [each for each in arrays if each not in stacks and each not in listings]
+    parts, used, described = [], [*stacks, *listings], []
+    splits = {each: (by_class[each][0] if by_class else each.split) or NO_SPLIT for each in stacks}
+    for stack in sorted(stacks, key=lambda each: split_order(splits[each])):
+        partners = [each for each in others if _belongs(each, stack, stacks, options)]
+        names = min(listings, key=lambda each: each.file != stack.file, default=None)
         columns = _columns(where, stack, partners, names, options.get("labels"))
         used += [each for each, _ in columns.values()]
         table = pd.DataFrame({name: values for name, (_, values) in columns.items()})
-        parts.append(
-            Part(
-                stack_images(stack, ledger, options),
-                table,
-                stack.split or NO_SPLIT,
-                has_pixels=True,
-            )
+        if by_class:
+            table = pd.DataFrame({"label": [by_class[stack][1]] * stack.shape[0]})
+        images = stack_images(stack, ledger, options)
+        parts.append(Part(images, table, splits[stack], has_pixels=True))
+        described.append(
+            " with ".join([str(stack), *(str(each) for each, _ in columns.values())][:2])
         )
-        ledger.layout.append(
-            " with ".join(filter(None, [str(stack), abridged(a for a, _ in columns.values())]))
-        )
-    ledger.layout[:] = [abridged(ledger.layout, 6)]
+    ledger.layout.append(abridged(described, 6))
+    if by_class:
+        ledger.note("Each array is read as one class, by its name. To see one alone, pass images=.")
     if unused := [each for each in arrays if each not in used]:
         ledger.note(
-            f"These arrays are left out: {abridged(unused)}. Name one with images= or labels= to "
-            "use it."
+            f"These arrays are left out: {abridged(unused)}. images= and labels= choose others."
         )
     return parts, used
 
@@ -157,16 +157,31 @@ def _image_arrays(where: str, arrays: Sequence[NamedArray], given: str | None) -
     return chosen
 
 
+def _class_arrays(arrays: Sequence[NamedArray]) -> dict[NamedArray, tuple[str | None, str]]:
+    """Return the split and class of each array, if they are like cat.npy and dog.npy."""
+    if not all(each.could_be_images for each in arrays) or len({a.shape[1:] for a in arrays}) > 1:
+        return {}
+    places = {}
+    for array in arrays:
+        *above, name = f"{array.file.rpartition('.')[0]}/{array.key}".strip("/").split("/")
+        if name.lower() in IMAGE_WORDS and above:
+            name = above.pop()
+        places[array] = split_of_path("/".join(above)), name
+    names = {name for _, name in places.values()}
+    named = [name for name in names if not split_in(name)]
+    are_classes = 2 * len(named) >= len(names) and len({n.strip("0123456789_-") for n in names}) > 1
+    is_marked = any(not _ROLE_WORDS.isdisjoint(words(name)) for name in names)
+    return places if are_classes and not is_marked else {}
+
+
 def _are_class_names(array: NamedArray, stacks: Sequence[NamedArray]) -> bool:
-    is_text = array.dtype.kind in "SUO" and len(array.shape) == 1
+    """Tell a list of the classes from one that has each sample's class."""
     own = set(array.words)
-    if not is_text or not (
-        "classes" in own or ("names" in own and own & LABEL_WORDS) or own == {"classnames"}
-    ):
+    is_listing = "classes" in own or "classnames" in own or ("names" in own and own & LABEL_WORDS)
+    if not is_listing or array.dtype.kind not in "SUO" or len(array.shape) != 1 or array.is_pickled:
         return False
-    return "names" in own or all(
-        len(each.shape) and array.shape[0] != each.shape[0] for each in stacks
-    )
+    is_as_long = any(array.shape[0] == each.shape[0] for each in stacks)
+    return not is_as_long or len(set(array.values(slice(None)))) == array.shape[0] > 1
 
 
 def _belongs(
@@ -194,35 +209,40 @@ def _columns(
     names: NamedArray | None,
     given: Any,
 ) -> dict[str, tuple[NamedArray, Any]]:
-    if isinstance(given, str) and given != NO_LABELS:
-        labels = [each for each in partners if each.is_called(given)]
-    else:
-        labels = [each for each in partners if each.says(LABEL_WORDS) and "names" not in each.words]
-        labels = [each for each in labels if set(each.words) <= LABEL_WORDS] or labels
-    columns = {}
+    chosen, columns = _label_array(partners, given), {}
     for array in partners:
-        is_label = labels == [array] and not (isinstance(given, str) and given == NO_LABELS)
-        is_row = len(array.shape) == 2 and array.shape[0] == 1  # as MATLAB writes a vector
-        count = array.shape[1] if is_row and stack.shape[0] > 1 else next(iter(array.shape), 0)
-        if is_label and count != stack.shape[0]:
+        is_label, count = array is chosen, stack.shape[0]
+        is_row = len(array.shape) == 2 and array.shape[0] == 1 < count  # as MATLAB writes a vector
+        length = array.shape[is_row] if array.shape else 0
+        if is_label and length != count:
             raise DatasetError(
-                f"{where}: {array} has {count:,} labels, but {stack} has {stack.shape[0]:,} "
-                "images. "
-                'Name the right array with labels=, or pass labels="none".'
+                f"{where}: {array} has {length:,} labels, but {stack} has {count:,} images. Name "
+                'the right array with labels=, or pass labels="none".'
             )
-        is_narrow = np.prod(array.shape) == count or (is_label and len(array.shape) == 2)
-        if count == stack.shape[0] and is_narrow:
-            name = (
-                (given if isinstance(given, str) else "label")
-                if is_label
-                else "_".join(array.words)
+        is_field = np.prod(array.shape) == length == count and not array.is_pickled
+        if not (
+            is_field or (is_label and len(array.shape) == 2) or (is_label and array.is_pickled)
+        ):
+            continue
+        name = (given if isinstance(given, str) else "label") if is_label else "_".join(array.words)
+        values = array.values(slice(None))
+        if (column := array_column(name, np.ravel(values) if is_row else values)) is not None:
+            columns[name] = array, _with_names(column, names) if is_label and names else column
+        elif is_label:
+            raise DatasetError(
+                f'{where}: {array} is not one-hot, so it gives no classes. Pass labels="none".'
             )
-            values = array.values(slice(None))
-            if (
-                column := array_column(name, np.ravel(values) if is_row and count > 1 else values)
-            ) is not None:
-                columns[name] = array, _with_names(column, names) if is_label and names else column
     return columns
+
+
+def _label_array(partners: Sequence[NamedArray], given: Any) -> NamedArray | None:
+    if given is not None:
+        is_name = isinstance(given, str) and given != NO_LABELS
+        return next((each for each in partners if is_name and each.is_called(given)), None)
+    named = [each for each in partners if each.says(LABEL_WORDS)]
+    for rule in (lambda own: "names" in own, lambda own: own <= LABEL_WORDS):
+        named = [each for each in named if rule(set(each.words)) and not each.is_pickled] or named
+    return named[0] if len(named) == 1 else None
 
 
 def _with_names(column: "pd.Series[Any]", names: NamedArray) -> Any:

@@ -82,3 +82,16 @@ def test_commands_import_only_what_they_need(words, unwanted):
     assert done.returncode == 0
     assert "dataloupe.cli" in done.stderr
     assert unwanted not in done.stderr
+
+
+def test_the_flag_that_a_message_names_settles_it(capsys, tmp_path):
+    datasets.write_tree(tmp_path, "p/1.png", "q/1.png")
+    datasets.write_file(tmp_path / "labels.csv", b"id,label\n1,x")
+    assert "--root" in run(capsys, "info", tmp_path)[2]
+    account = json.loads(run(capsys, "info", tmp_path, "--root", "q", "--json")[1])["account"]
+    assert (account["seen"], account["unlisted"], account["unchecked"]) == (3, ["p/1.png"], 2)
+
+
+def test_check_finds_unreadable_images(capsys, tmp_path):
+    datasets.write_file(tmp_path / "a.png", b"")
+    assert "a.png: the file is empty" in run(capsys, "info", tmp_path, "--check")[1]

@@ -40,6 +40,7 @@ CASES = {
             "VOC2012/ImageSets/Segmentation/val.txt": "a",
         },
     ),
+    "masks by split": ("train/a.jpg train_labels/a.png val/b.jpg val_labels/b.png", {}),
     "masks": ("train/images/a.jpg train/masks/a.png val/images/b.jpg val/masks/b.png", {}),
 }
 

@@ -80,6 +80,12 @@ LAYOUTS = {
         "test/cat/b.png": "test:cat",
     },
     "letters as classes": {"train/A/a.png": "train:A", "test/a/a.png": "test:a"},
+    "a copy inside itself": {
+        "test/p/a.png": "test:p",
+        "train/n/a.png": "train:n",
+        "x/test/p/a.png": "test:p",
+        "x/train/n/a.png": "train:n",
+    },
     "mask as a class": {"mask/a.png": "all:mask", "no_mask/a.png": "all:no_mask"},
 }
 

@@ -37,7 +37,8 @@ def test_tensors_datasets_and_loaders(torch):
     check(load(whole))
     check(load(data.Subset(whole, [4, 0, 1])), [4, 0, 1])
     check(load(whole + whole), [*range(6)] * 2)
-    check(load(data.DataLoader(whole, batch_size=4)))
+    check(load(data.DataLoader(whole, batch_size=4, shuffle=True)))
+    check(load(data.DataLoader(whole, sampler=data.SubsetRandomSampler([4, 1]))), [1, 4])
     assert load(images.bfloat16()).image(0).shape == (6, 9, 3)
 
 

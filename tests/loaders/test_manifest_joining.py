@@ -125,6 +125,63 @@ CASES = {
         {"labels_csv": "file,label / a.png,cat / b.png,Cat / c.png,cat"},
         "all:cat all:cat all:cat",
     ),
+    "a counter beside the ids": (
+        "0.png 1.png",
+        {"labels_csv": "No.,Image No,label / 0,1,y / 1,0,x"},
+        "all:x all:y",
+    ),
+    "R": (
+        "a.png b.png",
+        {"labels_txt": '"label" "file" / "1" "x" "a.png" / "2" "y" "b.png"'},
+        "all:x all:y",
+    ),
+    "CelebA": (
+        "1.jpg 2.jpg",
+        {"attr_txt": "2 / Bald Male Young / 1.jpg -1 1 1 / 2.jpg 1 -1 -1"},
+        "all:Male,_Young all:Bald",
+    ),
+    "one-hot cells": (
+        "a.png b.png",
+        {"labels_csv": 'file,label / a.png,"[0, 0, 1]" / b.png,"[1, 0, 0]"'},
+        "all:2 all:0",
+    ),
+    "a class called text": (
+        "a.png b.png",
+        {"labels_csv": "file,logo,text / a.png,1,0 / b.png,0,1"},
+        "all:logo all:text",
+    ),
+    "storage folders": (
+        "batch1/a.png batch2/b.png",
+        {"labels_csv": "file,animal / a.png,x / b.png,y"},
+        "all:x all:y",
+    ),
+    "class list beside class folders": (
+        "cat/0.png cat/1.png dog/2.png",
+        {"labels_txt": "0 cat / 1 dog"},
+        "all:cat all:cat all:dog",
+    ),
+    "a list of splits": (
+        "a.png b.png",
+        {"labels_csv": "file,label / a.png,x / b.png,y", "split_txt": "a.png train / b.png test"},
+        "train:x test:y",
+    ),
+    "a header in one part": (
+        "a.png b.png",
+        {"train_csv": "file,animal / a.png,x", "test_csv": "b.png,y"},
+        "train:x test:y",
+    ),
+    "identities": (
+        "a.png b.png",
+        {"train_csv": "Image,Id / a.png,w_1 / b.png,w_2"},
+        "train:w_1 train:w_2",
+    ),
+    "lined-up tabs": (
+        "a.png b.png",
+        {"labels_txt": "file\t\tlabel / a.png\t\tx / b.png\ty"},
+        "all:x all:y",
+    ),
+    "dashes and colons": ("a.png b.png", {"labels_txt": "a.png - x / b.png: y"}, "all:x all:y"),
+    "quotes in a TSV": ("a.png b.png", {"labels_tsv": 'a.png\t"x / b.png\ty"'}, 'all:"x all:y"'),
     "fastai": (
         "a.png b.png",
         {"labels_csv": "fname,label,is_valid / a.png,x,True / b.png,y,False"},
@@ -139,7 +196,8 @@ def test_conventions(build, tmp_path, case):
     folder = build(names, **manifests)
     for source in (folder, pack(folder, tmp_path / "set.zip")):
         dataset = load(source)
-        assert (list(placed(dataset).values()), dataset.problems) == (expected.split(), [])
+        found = [place.replace(" ", "_") for place in placed(dataset).values()]
+        assert (found, dataset.problems) == (expected.split(), [])
 
 
 def test_accents_match_however_they_are_composed(build):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.loading import load
-from dataloupe_loaders.memory import collections
+from dataloupe_loaders.memory import streams
 from tests.datasets import encoded, noise, placed, write_image, write_tree
 
 X, Y = noise(5, 6, 9, 3), np.array([2, 0, 1, 0, 1])
@@ -44,6 +44,10 @@ SOURCES = {
     "samples": lambda: [*zip(map(encoded, X), Y, strict=True)],
     "records": lambda: [{"img": x, "label": y} for x, y in zip(X, Y, strict=True)],
     "DataFrame": lambda: pd.DataFrame({"class": Y, "picture": [*X]}, index=[9, 3, 1, 1, 0]),
+    "one-hot cells": lambda: pd.DataFrame({"image": [*X], "label": np.eye(3)[Y].tolist()}),
+    "boxes beside": lambda: pd.DataFrame({"boxes": [np.ones((2, 4))] * 5, "img": [*X], "y": Y}),
+    "labels in the index": lambda: pd.DataFrame({"image": [*X], "label": Y}).set_index("label"),
+    "a function of all": lambda: lambda: (X, Y),
     "map-style": MapStyle,
     "reader": lambda: reusing_a_buffer,
     "iterator": reusing_a_buffer,
@@ -99,8 +103,14 @@ def test_labels_become_classes(labels, classes, codes):
     )
 
 
+def test_batches_of_three_grey_images_are_not_colour_images():
+    grey = load(X[..., 0], labels=Y)
+    np.testing.assert_array_equal(load(grey.batches(3)).arrays(only="images"), X[..., 0])
+
+
 def test_classes_name_the_indices():
     assert load(X, labels=Y, classes=["z", "a", "m"]).table["label"].tolist() == [*"mzaza"]
+    assert load(X[:2], labels=[2, 1], classes=[*"123"]).table["label"].tolist() == ["3", "2"]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +134,7 @@ def test_bad_input_is_explained(source, options, cause):
 
 
 def test_endless_source_stops_at_a_limit_and_says_so(monkeypatch):
-    monkeypatch.setattr(collections, "DEFAULT_LIMIT", 50)
+    monkeypatch.setattr(streams, "DEFAULT_LIMIT", 50)
     dataset = load(itertools.repeat((X[0], "cat")))
     assert (len(dataset), "first 50 samples" in dataset.about.notes[0]) == (50, True)
     assert len(load(lambda: (X[0], "cat"), limit=7)) == 7

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from dataloupe_loaders.errors import DatasetError, ImageError
-from dataloupe_loaders.formats import parquet
+from dataloupe_loaders.formats import parquet_images
 from dataloupe_loaders.loading import load
 from tests import packed
 from tests.datasets import cut_short, encoded, noise, placed, write_file, write_tree
@@ -60,6 +60,37 @@ def test_other_arrays_become_fields_or_can_be_chosen(tmp_path):
     check(load(tmp_path / "set.npz", images="a", labels=Y))
 
 
+def test_names_for_each_sample_are_not_a_list_of_classes(tmp_path):
+    np.savez(tmp_path / "set.npz", images=X, labels=Y, label_names=[*"caba"])
+    assert load(tmp_path / "set.npz").table["label"].tolist() == [*"caba"]
+
+
+def test_an_array_for_each_class_or_for_each_image(tmp_path):
+    for name, images in (("cat", X[:3]), ("train", X[3:])):
+        write_file(tmp_path / f"each/{name}/.keep", b"")
+        np.save(tmp_path / f"each/{name}.npy", images.reshape(-1, 64))
+    for number, image in enumerate(X):
+        np.save(write_file(tmp_path / f"single/{number // 3}/{number}.npy", b""), image)
+    for folder in ("each", "single"):
+        check(load(tmp_path / folder), X, [0, 0, 0, 1])
+
+
+def test_labels_in_a_csv_beside_the_array(tmp_path):
+    np.save(tmp_path / "images.npy", X)
+    pd.DataFrame({"Label": Y}).to_csv(tmp_path / "Labels.csv", index=False)
+    check(load(tmp_path))
+
+
+def test_partitioned_parquet_with_pixels_in_lists(tmp_path):
+    pd.DataFrame({"image": X.tolist(), "label": Y}).to_parquet(tmp_path, partition_cols=["label"])
+    check(load(tmp_path), X[np.argsort(Y, kind="stable")], sorted(Y))
+
+
+def test_missing_shard_is_a_problem(tmp_path):
+    (packed.write_parquet(tmp_path).path / "test-00001-of-00002.parquet").unlink()
+    assert [each.path for each in load(tmp_path).problems] == ["test-00001-of-00002.parquet"]
+
+
 def test_arrays_beside_image_files_are_not_the_dataset(tmp_path):
     np.save(write_tree(tmp_path, "a/1.png", "b/1.png") / "mean.npy", X)
     assert load(tmp_path).classes == ("a", "b")
@@ -107,7 +138,7 @@ def test_two_versions_of_a_dataset_are_not_mixed(tmp_path):
 
 @pytest.mark.parametrize("largest_kept", [0, 2**20])
 def test_plain_bytes_with_a_bad_cell_in_row_groups_of_any_size(tmp_path, monkeypatch, largest_kept):
-    monkeypatch.setattr(parquet, "_LARGEST_KEPT_BYTES", largest_kept)
+    monkeypatch.setattr(parquet_images, "_LARGEST_KEPT_BYTES", largest_kept)
     cells = [*map(encoded, X[:3]), None]
     pd.DataFrame({"md5": [b"x"] * 4, "jpg": cells, "class": Y}).to_parquet(tmp_path / "a.parquet")
     dataset = load(tmp_path / "a.parquet")

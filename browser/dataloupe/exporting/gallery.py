@@ -85,6 +85,9 @@ def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[st
         "tilePx": pictures.thumbnails.default_tile_px,
         "tileBoundsPx": TILE_BOUNDS_PX,
         "isRescaled": not stats.is_eight_bit.all(),
+        "sizes": [
+            stats.measures[side].fillna(0).astype(int).tolist() for side in ("width", "height")
+        ],
         "fields": list(included.table.columns),
         "columns": {str(name): _column(column) for name, column in table.items()},
         "facets": [

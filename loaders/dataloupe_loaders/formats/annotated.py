@@ -24,7 +24,7 @@ _MASKS = {
     "gt",
     "trimaps",
 }
-_QUALIFIERS = {*SPLIT_NAMES, "class", "object", "aug", "png", "set"}
+_QUALIFIERS = {*SPLIT_NAMES, "class", "object", "aug", "png", "set", "zip", "tar", "gz", "tgz"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Annotations:
 
 def find_annotations(source: Source) -> Annotations | None:
     texts, xmls = source.ending_in(".txt"), source.ending_in(".xml")
-    lists = [name for name in texts if stem(name).lower() in SPLIT_NAMES]
+    lists = _split_lists(source, texts)
     stems = {stem(name) for name in source.image_names} if texts or xmls else set()
     if (own := [name for name in xmls if stem(name) in stems]) and _any_start(
         source, own, rb"<annotation"
@@ -57,6 +57,12 @@ def find_annotations(source: Source) -> Annotations | None:
     )
 
 
+def _split_lists(source: Source, texts: list[str]) -> list[str]:
+    splits = {name: stem(name).lower().removeprefix("autosplit_") for name in texts}
+    wanted = {*SPLIT_NAMES, *([] if "train" in splits.values() else ["trainval"])}
+    return [name for name, split in splits.items() if split in wanted and source.size(name)]
+
+
 def mask_folders(folders: Iterable[str]) -> tuple[str, ...]:
     """Return the folders, each with its slash, that are named for masks and lie beside images."""
     children = defaultdict(set)
@@ -66,9 +72,16 @@ def mask_folders(folders: Iterable[str]) -> tuple[str, ...]:
     return tuple(
         f"{parent}{name}/"
         for parent, names in children.items()
-        if any(_is_named(name, _PICTURES) for name in names)
         for name in names
-        if _is_named(name, _MASKS)
+        if _is_named(name, _MASKS) and _has_pictures(name, names)
+    )
+
+
+def _has_pictures(masks: str, siblings: set[str]) -> bool:
+    """Say whether there is an images folder, or train beside train_labels."""
+    bare = masks.rpartition("_")[0]
+    return (bare in siblings and bool(split_in(bare))) or any(
+        _is_named(n, _PICTURES) for n in siblings
     )
 
 

@@ -1,5 +1,6 @@
 """The arrays in NPY, NPZ and HDF5 files, none of which is read until it is needed."""
 
+import io
 import math
 import os
 from collections.abc import Iterator
@@ -10,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from dataloupe_loaders import cache
+from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.archives import Zip
-from dataloupe_loaders.arrangement import Arrangement, Shape
+from dataloupe_loaders.arrangement import Arrangement, Arranging, Shape, arrange
 from dataloupe_loaders.compression import as_file, damage_reported, unpacked
 from dataloupe_loaders.errors import DatasetError, damaged, needs_extra, wrong_content
 from dataloupe_loaders.images import Block, ImageSource, MappedImages, MemoryImages
-from dataloupe_loaders.lazy_images import LazyImages
+from dataloupe_loaders.lazy_images import FileImages, LazyImages
 from dataloupe_loaders.named_arrays import NamedArray
 from dataloupe_loaders.pixels import Pixels
 from dataloupe_loaders.sources import Source, Span
@@ -98,7 +100,7 @@ def _npy_array(source: Source, name: str, file: str, key: str) -> NamedArray:
             return MemoryImages(arrangement.upright(values(slice(None))))
         return _mapped(locate(), dtype, arrangement)
 
-    return NamedArray(file, key, shape, dtype, values, as_images)
+    return NamedArray(file, key, shape, dtype, values, as_images, dtype.hasobject)
 
 
 def _mapped(span: Span, dtype: np.dtype[Any], arrangement: Arrangement) -> ImageSource:
@@ -152,6 +154,19 @@ def _hdf5_values(where: str, path: Path, key: str, rows: slice) -> Any:
             return file[key][rows]
     except OSError as error:
         raise damaged(where, error) from error
+
+
+class NpyFiles(FileImages):
+    """NPY files that hold one image each."""
+
+    def __init__(self, source: Source, names: list[str], how: Arranging) -> None:
+        super().__init__(source, names)
+        self._how = how
+
+    def _load(self, row: int) -> Pixels:  # type: ignore[override]
+        stored = np.lib.format.read_array(io.BytesIO(super()._load(row)))[None]
+        arrangement = arrange("the array", stored.shape[1:], lambda: stored, Ledger(), self._how)
+        return np.ascontiguousarray(arrangement.upright(stored)[0], stored.dtype.newbyteorder("="))
 
 
 class ChunkedImages(LazyImages):

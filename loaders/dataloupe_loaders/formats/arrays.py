@@ -3,17 +3,23 @@
 from pathlib import PurePosixPath
 from typing import Unpack
 
+import pandas as pd
+
 from dataloupe_loaders.about import Credit
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.assembly import assemble_tables
+from dataloupe_loaders.arrangement import is_one_colour_image
+from dataloupe_loaders.assembly import Part, assemble_tables
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.formats.array_files import HDF5, NUMPY, arrays_in
+from dataloupe_loaders.formats.array_files import HDF5, NUMPY, NpyFiles, arrays_in
+from dataloupe_loaders.formats.image_files import ImageFiles
+from dataloupe_loaders.formats.labels_beside import add_labels
 from dataloupe_loaders.named_arrays import IMAGE_WORDS, LABEL_WORDS, ArrayOptions, parts_of_arrays
 from dataloupe_loaders.sources import SingleFile, Source
-from dataloupe_loaders.wording import words
+from dataloupe_loaders.wording import as_unicode, words
 
 MAX_FILES = 2000
+_MOST_PROBED = 8
 
 
 def detect(source: Source) -> bool:
@@ -24,12 +30,11 @@ def detect(source: Source) -> bool:
 def read(source: Source, ledger: Ledger, **options: Unpack[ArrayOptions]) -> Dataset:
     """Index the samples. Pixels are memory-mapped where the file allows, or else read by chunk."""
     names = source.ending_in(*NUMPY, *HDF5)
+    if options.get("images") is None and _are_single_images(source, names):
+        return _one_image_a_file(source, names, ledger, options)
     if len(names) > MAX_FILES:
         raise DatasetError(
-            f"{source.path} has {len(names):,} files of arrays; the limit is {MAX_FILES:,}. Images "
-            "must be "
-            "the rows of a few. If each file is one image, load them with NumPy and pass the list "
-            "to dl.load."
+            f"{source.path} has {len(names):,} files of arrays; the limit is {MAX_FILES:,}."
         )
     where = source.path
     if isinstance(source, SingleFile):
@@ -43,7 +48,36 @@ def read(source: Source, ledger: Ledger, **options: Unpack[ArrayOptions]) -> Dat
     parts, used = parts_of_arrays(str(where), arrays, ledger, options)
     ledger.ignore(names, "holds neither the images nor their labels")
     ledger.used.update(array.file for array in used)
+    if options.get("labels") is None:
+        add_labels(source, parts, ledger)
     return assemble_tables(parts, Credit(where.name), ledger, options)
+
+
+def _are_single_images(source: Source, names: list[str]) -> bool:
+    if not all(name.lower().endswith(".npy") for name in names):
+        return False
+    arrays = [arrays_in(source, name)[0] for name in names[:: max(1, len(names) // _MOST_PROBED)]]
+
+    def is_single(shape: tuple[int, ...]) -> bool:
+        is_square = len(shape) in (2, 3) and shape[-1] == shape[-2] > 4
+        is_planar = is_square and (len(shape) == 2 or shape[0] in (1, 3))
+        return is_one_colour_image(shape) or (is_planar and len(names) > 2)
+
+    return all(is_single(each.shape) and not each.says(LABEL_WORDS) for each in arrays)
+
+
+def _one_image_a_file(
+    source: Source, names: list[str], ledger: Ledger, options: ArrayOptions
+) -> Dataset:
+    ledger.used.update(names)
+    ledger.layout.append("an image in each NPY file")
+    ledger.note("Each NPY file is read as one image. If its rows are images, name it with images=.")
+    table = ImageFiles(source, names, None).folder_table().dropna(axis=1, how="all")
+    images = NpyFiles(source, names, {"channels": options.get("channels")})
+    part = Part(
+        images, table, ids=pd.Series([*map(as_unicode, names)], dtype="str"), has_pixels=True
+    )
+    return assemble_tables([part], Credit(source.path.name), ledger, options)
 
 
 def _has_labels_of(name: str, opened: str, given: object) -> bool:

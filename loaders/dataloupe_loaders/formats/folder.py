@@ -18,11 +18,12 @@ from dataloupe_loaders.formats.image_files import ImageFiles, dataset_of
 from dataloupe_loaders.manifests.applying import ManifestOptions, join_all
 from dataloupe_loaders.manifests.finding import find_sheets
 from dataloupe_loaders.manifests.joining import Joined
-from dataloupe_loaders.manifests.sheets import Sheet, read_sheets
+from dataloupe_loaders.manifests.sheets import EXCEL, SUFFIXES, Sheet, read_sheets
 from dataloupe_loaders.sources import SingleFile, Source
 from dataloupe_loaders.splits import NO_SPLIT
 from dataloupe_loaders.wording import abridged
 
+_BESIDE_ANNOTATIONS = (".csv", ".tsv", ".jsonl", *EXCEL)
 Named = str | os.PathLike[str]
 
 
@@ -55,19 +56,25 @@ def read(
     joins: list[Joined] = []
     annotations = find_annotations(source) if source.other_names else None
     if annotations:
-        _pass_over(annotations, images, ledger, keeps_folders=bool(layout or options.get("labels")))
+        _pass_over(
+            annotations,
+            images,
+            ledger,
+            keeps_folders=bool(layout) or options.get("labels") == "folder",
+        )
     if manifest not in (None, "none"):
         sheets = _named_sheets(source, images, manifest, ledger, options)
         joins = join_all(
             sheets, images.files(), ledger, options, folder=_inside(source, root), are_named=True
         )
-    elif manifest is None and annotations:
-        joins = _split_lists(source, images, annotations, ledger)
-        options.setdefault("labels", "folder")
     elif manifest is None and source.other_names:
         files = images.files()
-        sheets = find_sheets(source, files, ledger, options, has_classes=len(images.classes) > 1)
+        tables = source.ending_in(*(_BESIDE_ANNOTATIONS if annotations else SUFFIXES))
+        sheets = find_sheets(source, tables, files, ledger, options, classes=images.classes)
         joins = join_all(sheets, files, ledger, options, folder=_inside(source, root))
+        if annotations:
+            joins += _split_lists(source, images, annotations, ledger)
+            options.setdefault("labels", None if sheets else "folder")
 
     table, label_name = images.table(joins, ledger, options)
     if is_flowers and any(photographers := flowers.photographers(source, images.names, ledger)):
@@ -119,7 +126,7 @@ def _split_lists(
     ]
     joins = join_all(sheets, files, ledger, {})
     for joined in joins:
-        joined.table = joined.table[[]]
+        joined.table = joined.table[[]].assign(split=joined.sheet.split or "trainval")
     return joins
 
 
@@ -132,7 +139,11 @@ def _named_sheets(
 ) -> list[Sheet]:
     knows, sheets = images.files().knows, []
     if isinstance(given, str | os.PathLike):
-        given = os.fspath(given).split(",") if isinstance(given, str) else [given]
+        # On a command line, several are separated by commas.
+        is_list = isinstance(given, str) and all(
+            n.lower().endswith(SUFFIXES) for n in given.split(",")
+        )
+        given = str(given).split(",") if is_list else [given]
     for each in given:
         path = Path(each).expanduser()
         if (name := _inside(source, each)) in source.other_names:

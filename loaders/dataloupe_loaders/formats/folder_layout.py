@@ -25,7 +25,7 @@ _LESSER_SPLITS = (
     "prediction",
 )
 _SHARD = re.compile(
-    r"(.*(shard|part|batch|chunk|train|val|test|data|images).*?\d+|\d{5,})\W*(of\W*\d+)?"
+    r"(.*(shard|part|batch|chunk|train|val|test|data|images).*?\d+|\d{5,}|.*z-\d{3})\W*(of\W*\d+)?"
 )
 
 
@@ -45,6 +45,15 @@ def interpret(
     depth = _wrapper_depth(plain.values(), is_archive or plain.keys() != set(plain.values()))
     inner = {folder: parts[depth:] for folder, parts in plain.items()}
     shown = "".join(["*/"] * depth)
+    if nested := _nested_datasets(inner.values()):
+        ledger.note(
+            f"The splits inside {abridged(sorted(nested), 3)} are read as those of one dataset. "
+            "To see one alone, open its folder."
+        )
+        lifted = {f: parts[1:] for f, parts in inner.items() if parts[:1] and parts[0] in nested}
+        lifted |= {f: parts for f, parts in inner.items() if parts and _split_of(parts[0])}
+        found = interpret(set(lifted.values()), ledger, is_archive=False)
+        return {f: found[lifted[f]] if f in lifted else Place(None, None) for f in inner}
     if splits := _split_folders(set(inner.values()), ledger, shown):
         places = _within_splits(inner, splits)
     elif _are_splits_within_classes(inner.values()):
@@ -160,6 +169,15 @@ def _within_splits(inner: Mapping[Parts, Parts], splits: Mapping[str, str]) -> d
         folder: Place(splits[parts[0]] if parts else None, labels[parts[:1]][parts[1:]])
         for folder, parts in inner.items()
     }
+
+
+def _nested_datasets(folders: Collection[Parts]) -> set[str]:
+    """Return the top folders that have several splits of their own, with classes in them."""
+    splits = defaultdict(set)
+    for parts in folders:
+        if len(parts) > 2 and parts[1].lower() in SPLIT_NAMES and not _split_of(parts[0]):
+            splits[parts[0]].add(parts[1])
+    return {top for top, own in splits.items() if len(own) > 1}
 
 
 def _are_splits_within_classes(folders: Collection[Parts]) -> bool:

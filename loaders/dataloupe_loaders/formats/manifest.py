@@ -9,6 +9,7 @@ import numpy as np
 
 from dataloupe_loaders.about import Credit
 from dataloupe_loaders.account import Ledger
+from dataloupe_loaders.archives import ARCHIVE_SUFFIXES
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.formats.image_files import ImageFiles, dataset_of
@@ -16,6 +17,7 @@ from dataloupe_loaders.manifests.applying import ManifestOptions, join_all
 from dataloupe_loaders.manifests.joining import path_column, paths_in
 from dataloupe_loaders.manifests.matching import Files
 from dataloupe_loaders.manifests.sheets import SUFFIXES, Sheet, read_sheets
+from dataloupe_loaders.mounts import Mounted
 from dataloupe_loaders.sources import Folder, SingleFile, Source, files_in, is_image_name
 from dataloupe_loaders.wording import as_unicode
 
@@ -53,11 +55,14 @@ def read(
     if not start.is_dir():
         raise DatasetError(f"root={os.fspath(start)!r} is not a folder.")
     own = Ledger()
+    folder: Source | None
     sheets = read_sheets(source, name, is_image_name, own, options)
     if not (folder := _where_paths_lead(sheets, start, options.get("images"))):
         # The lists of a dataset often have a folder of their own, beside that of the images.
         is_aside = root is None and start.name.lower() in _HOMES_OF_LISTS
         folder, own = Folder(start.parent if is_aside else start), Ledger()
+        if not folder.image_names and (archives := folder.ending_in(*ARCHIVE_SUFFIXES)):
+            folder = Mounted(folder, archives)
         sheets = read_sheets(source, name, Files(folder.image_names, []).knows, own, options)
     ledger.notes += own.notes
     ledger.problems += own.problems
@@ -103,7 +108,7 @@ def _where_paths_lead(sheets: Sequence[Sheet], start: Path, column: str | None) 
 
 
 def _account_for_others(
-    folder: Folder, listed: Sequence[str], manifest: str, ledger: Ledger
+    folder: Source, listed: Sequence[str], manifest: str, ledger: Ledger
 ) -> None:
     ledger.listing = folder.listing
     others = sorted(set(folder.image_names) - set(listed))

@@ -1,25 +1,27 @@
 """Parquet files with images in a column, as Hugging Face writes them, whole or in shards."""
 
-import threading
+import re
 from contextlib import suppress
-from pathlib import Path
+from itertools import islice
 from typing import Any, Unpack
+from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from cachetools import LRUCache, cached
 
-from dataloupe_loaders import cache
 from dataloupe_loaders.about import Credit
 from dataloupe_loaders.account import Ledger
+from dataloupe_loaders.arrangement import arrange
 from dataloupe_loaders.assembly import Part, assemble_tables
-from dataloupe_loaders.columns import TableOptions, image_column
+from dataloupe_loaders.columns import PIXEL_COLUMNS, find_column, image_column
 from dataloupe_loaders.compression import as_file, check_expansion
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.decoding import read_header
 from dataloupe_loaders.errors import DatasetError, damaged
+from dataloupe_loaders.formats.parquet_images import ParquetImages
 from dataloupe_loaders.huggingface import image_columns, open_parquet, to_frame
-from dataloupe_loaders.lazy_images import LazyImages
+from dataloupe_loaders.named_arrays import ArrayOptions
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import NO_SPLIT, shard_split, split_of_path, split_order
@@ -27,9 +29,8 @@ from dataloupe_loaders.wording import abridged, plural
 
 _SUFFIXES = (".parquet", ".pq")
 _MOST_SNIFFED = 8
-_KEPT_BYTES = 256 * 2**20
-_LARGEST_KEPT_BYTES = 64 * 2**20
-_SPILLED_ROWS = 64
+_MOST_EMPTY_BATCHES = 250
+_NUMBERED = re.compile(r"(.*)-(\d{5})-of-(\d{5})\b.*")
 
 
 def detect(source: Source) -> bool:
@@ -43,14 +44,14 @@ def detect(source: Source) -> bool:
     return False
 
 
-def read(source: Source, ledger: Ledger, **options: Unpack[TableOptions]) -> Dataset:
+def read(source: Source, ledger: Ledger, **options: Unpack[ArrayOptions]) -> Dataset:
     """Read every column but the images, which are read a row group at a time when shown."""
     names = source.ending_in(*_SUFFIXES)
     parts = {}
     with reporting("Reading shards", len(names), " shards") as report:
         for done, name in enumerate(names, start=1):
             try:
-                part = _part(source, name, ledger, options.get("images"))
+                part = _part(source, name, ledger, options)
             except (pa.ArrowException, OSError) as error:
                 raise damaged(source.describe(name), error) from error
             parts.update({name: part} if part else {})
@@ -58,12 +59,14 @@ def read(source: Source, ledger: Ledger, **options: Unpack[TableOptions]) -> Dat
     ledger.ignore(names, "a Parquet file with no images in it")
     ledger.used.update(parts)
     _check_one_configuration(source, list(parts))
+    if len(names) > 1:
+        _note_missing_shards(names, ledger)
     ledger.layout.append(f"images in {plural(len(parts), 'Parquet file')}")
     ordered = sorted(parts.values(), key=lambda part: split_order(part.split))
     return assemble_tables(ordered, Credit(source.path.name), ledger, options)
 
 
-def _part(source: Source, name: str, ledger: Ledger, given: str | None) -> Part | None:
+def _part(source: Source, name: str, ledger: Ledger, options: ArrayOptions) -> Part | None:
     path = as_file(source, name)
     file = open_parquet(source.describe(name), path)
     schema, embedded = file.schema_arrow, _embedded_columns(file)
@@ -72,8 +75,8 @@ def _part(source: Source, name: str, ledger: Ledger, given: str | None) -> Part 
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     total = sum(group.total_byte_size for group in groups)
     check_expansion(source.describe(name), packed_bytes=path.stat().st_size, unpacked_bytes=total)
-    column = image_column(embedded, given, ledger)
-    others = [each for each in schema.names if each not in image_columns(schema)]
+    column = image_column(embedded, options.get("images"), ledger)
+    others = [each for each in schema.names if each not in (column, *image_columns(schema))]
     table = to_frame(file.read(others), schema)
     kind = schema.field(column).type
     if pa.types.is_struct(kind) and kind.get_field_index("path") >= 0 and "filename" not in table:
@@ -81,20 +84,43 @@ def _part(source: Source, name: str, ledger: Ledger, given: str | None) -> Part 
         table = table.assign(filename=paths.to_pandas()) if paths.null_count < len(paths) else table
     leaf = f"{column}.bytes" if pa.types.is_struct(kind) else column
     images = ParquetImages(path, leaf, [group.num_rows for group in groups])
-    return Part(images, table, shard_split(name))
+    table = _with_partitions(table, name, len(images))
+    if column in image_columns(schema) or not len(images):
+        return Part(images, table, shard_split(name))
+    first = np.array(images.cell(0))[None]
+    images.arrangement = arrange(column, first.shape[1:], lambda: first, ledger, options)
+    return Part(images, table, shard_split(name), has_pixels=True)
 
 
 def _embedded_columns(file: Any) -> list[str]:
-    """Return the columns whose first cells are image files."""
-    found = []
-    for column in image_columns(file.schema_arrow):
-        is_record = pa.types.is_struct(file.schema_arrow.field(column).type)
+    """Return the columns of image files, or else of pixels in lists."""
+    found, schema = [], file.schema_arrow
+    for column in image_columns(schema):
+        is_record = pa.types.is_struct(schema.field(column).type)
         batches = file.iter_batches(4, columns=[f"{column}.bytes" if is_record else column])
-        batch = next(batches, None)
-        cells = [] if batch is None else pa.table(batch).flatten().column(0).drop_null().to_pylist()
+        filled = (pa.table(batch).flatten().column(0).drop_null().to_pylist() for batch in batches)
+        cells: list[bytes] = next(filter(None, islice(filled, _MOST_EMPTY_BATCHES)), [])
         if (is_record and cells) or any(map(_is_image, cells)):
             found.append(column)
-    return found
+    kinds = {each.name: getattr(each.type, "storage_type", each.type) for each in schema}
+    listed = find_column([name for name in kinds if kinds[name].num_fields == 1], PIXEL_COLUMNS)
+    return found or ([] if listed is None or listed in image_columns(schema) else [listed])
+
+
+def _with_partitions(table: pd.DataFrame, name: str, count: int) -> pd.DataFrame:
+    """Add the columns that a partitioned dataset keeps in its folders' names, as label=cat."""
+    pairs = (unquote(folder).partition("=") for folder in name.split("/")[:-1])
+    values = {key: None if "HIVE_DEFAULT" in value else value for key, sign, value in pairs if sign}
+    return table.reindex(range(count)).assign(**values)
+
+
+def _note_missing_shards(names: list[str], ledger: Ledger) -> None:
+    found = [each for name in names if (each := _NUMBERED.fullmatch(name))]
+    for stem, total in {(each[1], each[3]) for each in found}:
+        present = {int(each[2]) for each in found if (each[1], each[3]) == (stem, total)}
+        first = 1 if int(total) in present else 0
+        for number in sorted(set(range(first, first + int(total))) - present):
+            ledger.problem(f"{stem}-{number:05}-of-{total}.parquet", "this shard is missing")
 
 
 def _is_image(data: bytes) -> bool:
@@ -107,48 +133,10 @@ def _check_one_configuration(source: Source, names: list[str]) -> None:
     """A repository may hold several versions of a dataset, each with its own train split."""
     homes: dict[str, set[str]] = {}
     for name in names:
-        homes.setdefault(split_of_path(name) or NO_SPLIT, set()).add(name.rpartition("/")[0])
+        home = "/".join(folder for folder in name.split("/")[:-1] if "=" not in folder)
+        homes.setdefault(split_of_path(name) or NO_SPLIT, set()).add(home)
     if several := next((h for split, h in homes.items() if len(h) > 1 and split != NO_SPLIT), None):
         raise DatasetError(
             f"{source.path} holds several datasets, in {abridged(sorted(several))}. Open one of "
             "those."
         )
-
-
-class ParquetImages(LazyImages):
-    def __init__(self, path: Path, leaf: str, group_rows: list[int]) -> None:
-        super().__init__(sum(group_rows))
-        self._path, self._leaf, self._stamp = path, leaf, cache.file_stamp(path)
-        self._starts = np.cumsum([0, *group_rows])
-
-    def _load(self, row: int) -> bytes:
-        group = int(self._starts.searchsorted(row, "right")) - 1
-        cells, _ = _row_group(self._path, self._stamp, self._leaf, group)
-        data: bytes | None = cells[row - int(self._starts[group])].as_py()
-        if data is None:
-            raise DatasetError("the row has no image")
-        return data
-
-    def fingerprint(self) -> tuple[str, str]:
-        return f"{self._path} {self._leaf}", self._stamp
-
-
-@cached(LRUCache(_KEPT_BYTES, getsizeof=lambda entry: entry[1]), condition=threading.Condition())
-def _row_group(path: Path, stamp: str, leaf: str, group: int) -> tuple[Any, int]:
-    """Return a row group's image files, and the memory that they take."""
-    cache.check_unchanged(path, stamp)
-    file = open_parquet(str(path), path)
-    if file.metadata.row_group(group).total_byte_size <= _LARGEST_KEPT_BYTES:
-        cells = file.read_row_group(group, [leaf], use_threads=False).flatten().column(0)
-        return cells, min(cells.nbytes, _KEPT_BYTES)
-
-    def spill(folder: Path) -> None:
-        schema = pa.schema({"image": pa.large_binary()})
-        with pa.ipc.new_file(folder / "images.arrow", schema) as writer:
-            for batch in file.iter_batches(_SPILLED_ROWS, [group], [leaf], use_threads=False):
-                writer.write(pa.table(batch).flatten().rename_columns(schema.names).cast(schema))
-
-    # Parquet cannot seek within a row group, and pandas writes a whole table as one.
-    folder = cache.entry("parquet", f"{path} {leaf} {group}", stamp, spill)
-    mapped = pa.ipc.open_file(pa.memory_map(str(folder / "images.arrow")))
-    return mapped.read_all().column(0), _KEPT_BYTES // 256

@@ -60,22 +60,27 @@ def read(source: Source, ledger: Ledger, **options: Unpack[TableOptions]) -> Dat
     )
     if not endings:
         raise DatasetError(f"{source.path}: no images found.")
-    # a.jpg and b.png are the same thing in two formats; a.jpg and a.png are two things.
-    is_single = endings.total() == len(samples) and not options.get("images")
-    ranked = sorted(endings, key=lambda ending: ("." in ending, -endings[ending]))
-    wanted = ranked if is_single else [image_column(ranked, options.get("images"), ledger)]
-    chosen = {name: files for files in samples.values() for e, name in files.items() if e in wanted}
+    # a.jpg and b.png are the same thing in two formats, but a.mask.png is another.
+    kinds = Counter(ending.rpartition(".")[0] or "image" for ending in endings.elements())
+    kind = image_column([*dict(kinds.most_common())], options.get("images"), ledger)
+    chosen = {}
+    for files in samples.values():
+        own = [e for e in files if e in endings and (e.rpartition(".")[0] or "image") == kind]
+        if own:
+            chosen[files[max(own, key=endings.__getitem__)]] = files
+        else:
+            ledger.problem(as_unicode(min(files.values())), f"its sample has no {kind}")
     ledger.ignore(source.names, "not a sample's image, label, text or JSON")
     ledger.used.update(chosen)
     ledger.layout.append("WebDataset samples")
 
     table = pd.DataFrame(_records(source, chosen, ledger), dtype=object).infer_objects()
     split_in_folder = cache(split_of_path)
-    own = split_of_path(source.path.name) if isinstance(source, Tar) else None
+    split = split_of_path(source.path.name) if isinstance(source, Tar) else None
     if "split" not in table:
         table["split"] = [split_in_folder(name.rpartition("/")[0]) for name in chosen]
     ids = pd.Series([*map(as_unicode, chosen)], dtype="str")
-    part = Part(FileImages(source, list(chosen)), table, own or NO_SPLIT, ids)
+    part = Part(FileImages(source, list(chosen)), table, split or NO_SPLIT, ids)
     return assemble_tables([part], Credit(source.path.name), ledger, options)
 
 

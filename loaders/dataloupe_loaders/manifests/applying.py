@@ -1,13 +1,14 @@
 """What manifests say of the images, laid over what their folders say."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.columns import TableOptions, with_roles
+from dataloupe_loaders.columns import NO_LABELS, TableOptions, named_column, with_roles
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.fields import from_text
 from dataloupe_loaders.labels import factorize, spelled
@@ -20,6 +21,9 @@ from dataloupe_loaders.splits import same_split
 from dataloupe_loaders.wording import abridged, as_unicode, plural
 
 _MOST_DESCRIBED = 4
+_STORAGE = re.compile(
+    r".*(batch|part|shard|chunk|folder|dir|set|patient|study)\W?_?\d+", re.IGNORECASE
+)
 
 
 class ManifestOptions(Reading, TableOptions, total=False):
@@ -37,6 +41,8 @@ def join_all(
 ) -> list[Joined]:
     """Join the sheets that name these images. One that the user named must do so."""
     joins, descriptions = [], []
+    if (given := options.get("images")) is not None:
+        named_column((name for sheet in sheets for name in sheet.table), "images", given)
     for sheet in sheets:
         column = path_column(sheet, files, options.get("images"), ledger)
         trial = Ledger()
@@ -69,12 +75,15 @@ def apply(
     options: ManifestOptions,
 ) -> tuple[pd.DataFrame, str]:
     """Return the images' table and the labels' name. own has the folders' split and label."""
-    has_classes = own["label"].nunique() > 1
+    has_classes = are_classes(own["label"].cat.categories)
+    if not has_classes and options.get("labels") != NO_LABELS:
+        own = own.assign(label=own["label"].cat.set_categories([]))
     tables, label_name = with_roles(
         [each.table for each in joins], ledger, options, may_guess=not has_classes
     )
     for joined, table in zip(joins, tables, strict=True):
-        joined.table = _with_split(table, joined, own["split"])
+        is_named = options.get("split_column") != NO_LABELS
+        joined.table = _with_split(table, joined, own["split"]) if is_named else table
         if "label" in table:
             joined.table["label"] = as_text_labels(table["label"])
     rows = merge(joins, names, ledger, options.get("label_kind"))
@@ -98,6 +107,11 @@ def apply(
     ledger.layout.append(f"labels from {label_name}")
     labelled = np.concatenate([each.files for each in joins if "label" in each.table])
     return _with_folder_labels(table, own, labelled, is_listed, names, ledger), label_name
+
+
+def are_classes(folders: Collection[str]) -> bool:
+    """Say whether folders are more than a place to keep files, as pics or batch1 and batch2."""
+    return len(folders) > 1 and not all(_STORAGE.fullmatch(name) for name in folders)
 
 
 def _names_nothing(sheet: Sheet, column: Any) -> DatasetError:

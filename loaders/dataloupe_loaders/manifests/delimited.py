@@ -20,7 +20,8 @@ _SAMPLE_CHARACTERS = 20_000
 _WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _FEW_LETTERS = 4
 _PATH_THEN_REST = re.compile(
-    rf"""\s*"?(.*?(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))}))"?([\s,;|]|$)(.*)""", re.IGNORECASE
+    rf"""\s*"?(.*?(?:{"|".join(map(re.escape, IMAGE_SUFFIXES))}))"?([\s,;|:=]|$)(.*)""",
+    re.IGNORECASE,
 )
 
 
@@ -55,7 +56,9 @@ def guess_separator(text: str) -> str:
     lines = text[:_SAMPLE_CHARACTERS].splitlines()
     lines = lines[:-1] if len(text) > _SAMPLE_CHARACTERS and len(lines) > 1 else lines
     after_paths = [found[2] for line in lines if (found := _PATH_THEN_REST.match(line))]
-    if 2 * after_paths.count(" ") > len(after_paths) and not _pads_cells(lines):
+    if 2 * sum(mark in (" ", ":", "=") for mark in after_paths) > len(
+        after_paths
+    ) and not _pads_cells(lines):
         return " "
     present = [
         mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) >= sum(map(bool, lines))
@@ -78,29 +81,34 @@ def checked_separator(given: str | None) -> str | None:
 
 
 def split_rows(where: str, text: str, separator: str, names_image: Callable[[str], bool]) -> Rows:
-    if separator == " ":
+    if separator == " " and not re.match(r'\s*"[^"\n]*" "', text):  # but as R quotes its cells
         return _list_rows(text, names_image)
-    try:
-        return _csv_rows(where, text, separator, csv.QUOTE_MINIMAL)
-    except DatasetError:
-        if separator != "\t":
-            raise
+    rows = _csv_rows(where, text, separator, csv.QUOTE_MINIMAL)
+    if '"' not in text or not (line := _swallowing_line(rows, separator, names_image)):
+        return rows
+    if separator == "\t":
         return _csv_rows(where, text, separator, csv.QUOTE_NONE)  # as most TSV writers mean it
+    raise DatasetError(f"{where}, line {line:,}: a quotation mark is not closed.")
+
+
+def _swallowing_line(rows: Rows, separator: str, names_image: Callable[[str], bool]) -> int | None:
+    """Return the line of a quoted cell that has other images' rows inside it."""
+    for line, row in rows.items():
+        inner = (each for cell in row for each in cell.splitlines()[1:] if separator in each)
+        if any(names_image(cell) for each in inner for cell in each.split(separator)):
+            return line
+    return None
 
 
 def _pads_cells(lines: list[str]) -> bool:
     """Say whether the space after a path only comes before the real separator."""
     found = (_PATH_THEN_REST.match(line) for line in lines)
-    return all(
-        each[3].lstrip(" ")[:1] in tuple(",;|\t") for each in found if each and each[2] == " "
-    )
+    return all(each[3].lstrip(" ")[:1] in tuple(",;|\t") for each in found if each and each[2])
 
 
 def _csv_rows(where: str, text: str, separator: str, quoting: Any) -> Rows:
     lines = io.StringIO(text, newline="")
-    reader = csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
     rows, line = {}, 1
     try:
         for row in reader:
@@ -109,7 +117,7 @@ def _csv_rows(where: str, text: str, separator: str, quoting: Any) -> Rows:
             line = reader.line_num + 1
     except csv.Error as error:
         raise DatasetError(
-            f"{where}, line {line:,}: a quotation mark is not closed where it should be ({error})."
+            f"{where}, line {line:,}: a quotation mark is not closed ({error})."
         ) from error
     return rows
 
@@ -123,15 +131,20 @@ def _list_rows(text: str, names_image: Callable[[str], bool]) -> Rows:
         if line.strip() and (line[0] != "#" or names_image(line.split()[0]))
     }
     rests = [pair[1].split() for pair in pairs.values() if len(pair) == 2 and names_image(pair[0])]
-    if _are_columns(rests):
-        return {number: [pair[0], *" ".join(pair[1:]).split()] for number, pair in pairs.items()}
-    return pairs
+    if not _are_columns(rests):
+        return pairs
+    rows = {number: [pair[0], *" ".join(pair[1:]).split()] for number, pair in pairs.items()}
+    # CelebA's header has no title over the paths.
+    lacks_one = [
+        n for n, row in rows.items() if len(row) == len(rests[0]) and not names_image(row[0])
+    ]
+    return rows | {number: ["file", *rows[number]] for number in lacks_one[:1]}
 
 
 def _path_and_rest(line: str, names_image: Callable[[str], bool]) -> list[str]:
     found = _PATH_THEN_REST.match(line)
     if found and found[3].strip():
-        return [found[1], found[3].strip()]
+        return [found[1], re.sub(r"^\s*([-:=>]+\s)?", "", found[3]).strip()]
     first, *rest = line.split(maxsplit=1)
     is_label_first = rest and names_image(rest[0]) and (first.isdecimal() or not names_image(line))
     if is_image_name(line) and not is_label_first:

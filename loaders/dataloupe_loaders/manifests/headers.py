@@ -24,6 +24,8 @@ def find_header(rows: Rows, names_image: Callable[[str], bool]) -> int:
     """Return the header's line number, or 0 if there is none. Titles may stand above it."""
     top = {line: _filled(row) for line, row in islice(rows.items(), _MOST_TITLE_ROWS)}
     data = [line for line, cells in top.items() if any(map(names_image, cells))]
+    if any(len(top[line]) > 1 for line in data):  # a lone number above them is a count, not an id
+        data = [line for line in data if len(top[line]) > 1 or not top[line][0].isdecimal()]
     above = [line for line in top if not data or line < data[0]]
     known = {line: sum(squashed(cell) in _KNOWN for cell in top[line]) for line in above}
     least_width = min(2, max((len(top[line]) for line in data or top), default=0))
@@ -44,6 +46,7 @@ def as_table(
     """Return the rows below the header as text, indexed by line number."""
     if header and header not in rows:
         raise DatasetError(f"{name}: header_row={header} is empty or past the end.")
+    rows = _aligned(rows, header) if header else rows
     titles = [cell.strip() for cell in rows[header]] if header else []
     body = {line: row for line, row in rows.items() if line > header and row != rows.get(header)}
     if not header:
@@ -95,11 +98,27 @@ def _usual_width(body: Rows) -> int:
 
 def _with_row_names(titles: list[str], body: Rows) -> list[str]:
     """R writes no title over the row names. Otherwise, it is the last title that is missing."""
-    first, second = next(iter(body.values()))[:2]
-    is_shifted = (
-        first.isdecimal() and is_image_name(second) and squashed(titles[0]) in IMAGE_COLUMNS
+    has_names = counts_rows([row[0] for row in body.values()]) or all(
+        row[0].isdecimal() and any(map(is_image_name, row)) for row in body.values()
     )
-    return ["", *titles] if is_shifted else [*titles, ""]
+    return ["", *titles] if has_names else [*titles, ""]
+
+
+def counts_rows(cells: list[str]) -> bool:
+    """Say whether cells are 0, 1, 2 or 1, 2, 3, and so on."""
+    return any(cells == [*map(str, range(start, start + len(cells)))] for start in (0, 1))
+
+
+def _aligned(rows: Rows, header: int) -> Rows:
+    """Take out the empty cells of a file whose columns were lined up with extra tabs."""
+    titles = rows[header]
+    if all(titles) or not (titles[0] and titles[-1]):
+        return rows
+    is_ragged = len({len(row) for line, row in rows.items() if line >= header}) > 1
+    fits = all(
+        len(_filled(row)) <= len(_filled(titles)) for line, row in rows.items() if line > header
+    )
+    return {line: _filled(row) for line, row in rows.items()} if is_ragged and fits else rows
 
 
 def _titled(table: pd.DataFrame, titles: list[str]) -> pd.DataFrame:
@@ -132,7 +151,7 @@ def _untitled(
     names = {column: f"column_{int(column) + 1}" for column in table} | {path: "path"}  # type: ignore[call-overload]
     others = []
     for column in table.columns.drop(path):
-        if head[column].str.lower().isin(SPLIT_NAMES).all() and len(table.columns) > 2:
+        if head[column].str.lower().isin(SPLIT_NAMES).all():
             names[column] = "split"
         elif column > path or not _is_counter(table[column]):
             others.append(column)

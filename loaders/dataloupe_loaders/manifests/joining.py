@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column, named_column
+from dataloupe_loaders.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.labels import spelled
+from dataloupe_loaders.manifests.headers import counts_rows
 from dataloupe_loaders.manifests.matching import Files, Home
 from dataloupe_loaders.manifests.sheets import Sheet
 from dataloupe_loaders.sources import is_image_name
@@ -32,23 +33,11 @@ class Joined:
 def path_column(sheet: Sheet, files: Files, given: str | None, ledger: Ledger) -> Any | None:
     """Return the column that names the images, judged by its values and then by its title."""
     table = sheet.table
-    if given is not None:
-        return named_column(table, "images", given)
-    step = max(1, len(table) // _JUDGED_ROWS)
-    scores = {}
-    for number, name in enumerate(table):
-        cells = set(paths_in(table[name].iloc[::step])) - {""}
-        title = squashed(str(name))
-        named, known = sum(map(is_image_name, cells)), sum(map(files.has, cells))
-        # Numbers name files only under a title that says so: a class 3 is not the image 3.png.
-        is_id = not _ID_WORDS.isdisjoint(words(str(name))) or title in IMAGE_COLUMNS or number == 0
-        are_numbers = all(cell.isdecimal() for cell in cells)
-        if named or (known and title not in LABEL_COLUMNS and (is_id or not are_numbers)):
-            rank = IMAGE_COLUMNS.index(title) if title in IMAGE_COLUMNS else len(IMAGE_COLUMNS)
-            is_full = 2 * max(named, known) >= len(cells)
-            scores[name] = (known > 0, is_full, named > 0, -rank, known, -number)
+    if given is not None and (named := find_column(table, [given])) is not None:
+        return named
+    scores = {name: score for name in table if (score := _score(sheet, name, files))}
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    if len(ranked) > 1 and scores[ranked[0]][:3] == scores[ranked[1]][:3] == (True, True, True):
+    if len(ranked) > 1 and scores[ranked[0]][:5] == scores[ranked[1]][:5] and scores[ranked[0]][1]:
         ledger.note(
             f"The images are those in the column {ranked[0]}, though {ranked[1]} names some too. "
             f'For those, pass images="{ranked[1]}".'
@@ -56,12 +45,29 @@ def path_column(sheet: Sheet, files: Files, given: str | None, ledger: Ledger) -
     return ranked[0] if ranked else None
 
 
+def _score(sheet: Sheet, name: Any, files: Files) -> tuple[int, ...] | None:
+    column, title = sheet.table[name], squashed(str(name))
+    cells = set(paths_in(column.iloc[:: max(1, len(column) // _JUDGED_ROWS)])) - {""}
+    named, known = sum(map(is_image_name, cells)), sum(map(files.has, cells))
+    is_id = title in IMAGE_COLUMNS or not _ID_WORDS.isdisjoint(words(str(name)))
+    is_counter = counts_rows(paths_in(column.head(_JUDGED_ROWS)))
+    # Numbers name files only where that is plain: neither class 3 nor row 3 is the image 3.png.
+    is_first = name == sheet.table.columns[0] and not is_counter
+    could_name = is_id or is_first or not all(cell.isdecimal() for cell in cells)
+    if not (named or (known and could_name and title not in LABEL_COLUMNS)):
+        return None
+    rank = IMAGE_COLUMNS.index(title) if title in IMAGE_COLUMNS else len(IMAGE_COLUMNS)
+    is_full = 2 * max(named, known) >= len(cells)
+    return known > 0, is_full, named > 0, is_id or named > 0, not is_counter, -rank, known
+
+
 def paths_in(column: "pd.Series[Any]") -> list[str]:
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("").tolist()
     # Hugging Face stores an image that is not embedded as {"bytes": None, "path": ...}.
     cells = column.astype(object).where(column.notna(), None)
-    return [spelled(cell.get("path") if isinstance(cell, dict) else cell) for cell in cells]
+    cells = cells.map(lambda cell: cell.get("path") if isinstance(cell, dict) else cell)
+    return [spelled(cell) if pd.api.types.is_scalar(cell) else "" for cell in cells]
 
 
 def join(sheet: Sheet, column: Any, files: Files, folder: str | None, ledger: Ledger) -> Joined:

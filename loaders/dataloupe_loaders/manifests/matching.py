@@ -55,6 +55,16 @@ class Files:
         if not any(exact) and not any(loose):
             loose = self._as_moved(paths)
         loose = self._near_home(loose, exact, home)
+        if same_split(home.split or "", "test"):
+            # Test images are often numbered from 1 again, and their folder may be absent.
+            loose = [
+                [
+                    f
+                    for f in found
+                    if not _stem(path).isdecimal() or same_split(self._splits[f] or "test", "test")
+                ]
+                for found, path in zip(loose, paths, strict=True)
+            ]
         taken = {found[0] for found in exact if found}
         loose = [[file for file in found if file not in taken] for found in loose]
         return [a or b for a, b in zip(exact, self._best_spelled(loose, paths), strict=True)]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.archives import Zip
+from dataloupe_loaders.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column
 from dataloupe_loaders.compression import as_file, check_expansion, unpacked
 from dataloupe_loaders.errors import DatasetError, damaged, explain_content, wrong_content
 from dataloupe_loaders.fields import Spelling
@@ -190,9 +191,9 @@ def _json_table(where: str, text: str) -> pd.DataFrame:
 def _json_records(where: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield numbered records from JSON Lines, a list of records, or a mapping from paths."""
     decoder, position, line = json.JSONDecoder(), 0, 1
-    documents = []
+    documents: list[tuple[int, Any]] = []
     while start := delimited.NOT_SPACE.search(text, position):
-        line += text.count("\n", position, start.start())
+        line += max(text.count("\n", position, start.start()), bool(documents))
         try:
             document, position = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
@@ -214,6 +215,15 @@ def _listed(document: Any) -> list[Any]:
         return document if isinstance(document, list) else [document]
     if isinstance(images := document.get("images"), list):
         return images
+    if (
+        find_column(document, (*IMAGE_COLUMNS, *LABEL_COLUMNS)) is not None
+    ):  # columns, or one record
+        is_record = not all(isinstance(each, dict | list) for each in document.values())
+        return (
+            [document]
+            if is_record
+            else pd.DataFrame({n: pd.Series(c) for n, c in document.items()}).to_dict("records")
+        )
     return [
         {"path": path} | (value if isinstance(value, dict) else {"label": value})
         for path, value in document.items()

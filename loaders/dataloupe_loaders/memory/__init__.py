@@ -1,7 +1,9 @@
 """Data that is already in Python. Frameworks are known by their behaviour, and never imported."""
 
+import inspect
+import itertools
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -10,30 +12,40 @@ from PIL import Image
 
 from dataloupe_loaders.about import Credit
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.assembly import Part, assemble_tables
+from dataloupe_loaders.arrangement import is_one_colour_image
+from dataloupe_loaders.assembly import Part, assemble_tables, with_labels
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.memory import collections, frames
+from dataloupe_loaders.memory import frames, items, pytorch, streams
 from dataloupe_loaders.memory.options import MemoryOptions
-from dataloupe_loaders.memory.values import in_memory, is_image
-from dataloupe_loaders.named_arrays import parts_of_arrays, stack_images
+from dataloupe_loaders.memory.values import in_memory, is_image, is_path
+from dataloupe_loaders.named_arrays import LABEL_WORDS, parts_of_arrays, stack_images
 from dataloupe_loaders.splits import SPLIT_NAMES
 from dataloupe_loaders.tensors import is_array
+from dataloupe_loaders.wording import words
 
 
 def read(data: Any, ledger: Ledger, **options: Unpack[MemoryOptions]) -> Dataset:
     """Index the samples. Arrays are not copied, and a dataset is asked for images when shown."""
+    if (limit := options.get("limit")) is not None and not (isinstance(limit, int) and limit > 0):
+        raise DatasetError(f"limit must be a whole number above 0, not {limit!r}.")
     parts = _parts(data, ledger, options)
     ledger.layout[:] = dict.fromkeys(ledger.layout)
     _tell_ids_apart(parts)
-    is_plain = type(data).__module__ in ("builtins", "numpy", "torch", "pandas") or callable(data)
-    title = getattr(getattr(data, "info", None), "dataset_name", None) or (
-        "Images" if is_plain else type(data).__name__
-    )
-    return assemble_tables(parts, Credit(str(title)), ledger, options)
+    dataset = assemble_tables(parts, Credit(_title(data)), ledger, options)
+    return dataset[:limit] if limit and len(parts) == 1 and limit < len(dataset) else dataset
+
+
+def needs_no_arguments(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _parts(data: Any, ledger: Ledger, options: MemoryOptions) -> list[Part]:
+    data = _unwrapped(data)
     if isinstance(data, Mapping):
         return _named_parts(data, ledger, options)
     if isinstance(data, pd.DataFrame):
@@ -41,48 +53,56 @@ def _parts(data: Any, ledger: Ledger, options: MemoryOptions) -> list[Part]:
     if frames.is_huggingface(data):
         return [frames.from_huggingface(data, ledger, options)]
     if _is_pair(data) and all(map(_are_images_and_labels, data)):
-        ledger.note(
-            'The two pairs are taken for train and test. To name them, pass {"train": ..., "val": '
-            "...}."
-        )
+        ledger.note("The two pairs are taken for train and test. To name them, pass a dict.")
         return _named_parts(dict(zip(("train", "test"), data, strict=True)), ledger, options)
     if _are_images_and_labels(data):
-        return collections.with_labels(
-            _parts(data[0], ledger, options | {"labels": data[1]}), data[1]
-        )
-    if collections.is_torch(data, "TensorDataset"):
-        return _parts(
-            tuple(data.tensors[:2]) if len(data.tensors) > 1 else data.tensors[0], ledger, options
-        )
-    if collections.is_torch(data, "ConcatDataset"):
+        return with_labels(_parts(data[0], ledger, options | {"labels": data[1]}), data[1])
+    if pytorch.is_torch(data, "ConcatDataset"):
         return [part for each in data.datasets for part in _parts(each, ledger, options)]
-    if isinstance(data, Image.Image):
-        data = [data]
     if is_array(data) and len(data.shape) > 1:
         return [_from_array(data, ledger, options)]
-    if collections.is_map_style(data):
-        return [collections.from_items(data, ledger, options)]
-    if callable(data) or isinstance(data, Iterable):
-        return [collections.from_stream(data, ledger, options)]
+    if items.is_map_style(data):
+        return [items.from_items(data, ledger, options)]
+    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+        return [streams.from_stream(data, ledger, options)]
     raise DatasetError(
         f"Cannot load an object of type {type(data).__name__}. Give a catalog name, a path, a URL, "
-        "an array, a list of "
-        "images or paths, a DataFrame, a dataset, or a function or iterable that yields (image, "
-        "label)."
+        "an array, a list of images or paths, a DataFrame, a dataset, or an iterable or a function "
+        "of no arguments that yields (image, label)."
     )
 
 
+def _unwrapped(data: Any) -> Any:
+    """Return the data behind a thing that only stands for it."""
+    if pytorch.descends_from(data, "DataLoader"):
+        return _unwrapped(pytorch.behind_loader(data))
+    if pytorch.is_torch(data, "TensorDataset"):
+        return data.tensors[:2] if len(data.tensors) > 1 else data.tensors[0]
+    if hasattr(data, "to_pandas") and hasattr(data, "schema"):  # Arrow's and Polars' tables
+        return data.to_pandas()
+    if isinstance(data, Image.Image):
+        return [data]
+    is_function = callable(data) and not isinstance(data, Iterable | Sized)
+    if not (is_function and needs_no_arguments(data)):
+        return data
+    first = data()
+    is_sample = _is_pair(first) and is_image(first[0]) and not is_image(first[1])
+    if is_sample and not streams.is_batch(first[0], {"label": first[1]}):
+        return itertools.chain([first], (data() for _ in itertools.count()))
+    return _unwrapped(first)
+
+
+def _title(data: Any) -> str:
+    is_plain = type(data).__module__ in ("builtins", "numpy", "torch", "pandas") or callable(data)
+    own = getattr(getattr(data, "info", None), "dataset_name", None)
+    return str(own or ("Images" if is_plain else type(data).__name__))
+
+
 def _from_array(data: Any, ledger: Ledger, options: MemoryOptions) -> Part:
-    shape, labels = tuple(data.shape), options.get("labels")
-    if (
-        len(shape) == 3
-        and shape[2] == 3 < min(shape[:2])
-        and labels is None
-        and not options.get("channels")
-    ):
+    shape = tuple(data.shape)
+    if is_one_colour_image(shape) and options.get("labels") is None:
         ledger.note(
-            f"The array of shape {shape} is read as one colour image. For grey ones, pass x[..., "
-            "None]."
+            f"The array {shape} is read as one colour image. For grey ones, add an axis of 1."
         )
         data = data[None]
     ledger.layout.append(f"an array of shape {shape}")
@@ -90,27 +110,31 @@ def _from_array(data: Any, ledger: Ledger, options: MemoryOptions) -> Part:
 
 
 def _named_parts(data: Mapping[Any, Any], ledger: Ledger, options: MemoryOptions) -> list[Part]:
-    """Read a mapping from splits to their data, or from names such as x_train to arrays."""
+    """Read a mapping of paths to labels, of columns, of arrays such as x_train, or of splits."""
+    if data and all(map(is_path, data)):
+        return _parts(list(data.items()), ledger, options)
     flat = dict(_flattened(data, ""))
-    are_splits = any(str(name).lower() in SPLIT_NAMES for name in data)
-    if not are_splits and any(map(is_array, flat.values())):
-        arrays = [
-            in_memory(name, value)
-            for name, value in flat.items()
-            if is_array(value) or isinstance(value, list)
-        ]
-        return parts_of_arrays("The mapping", arrays, ledger, options)[0]
-    if not are_splits and all(isinstance(value, list) for value in data.values()):
-        if len({len(value) for value in data.values()}) == 1 and frames.has_image_title(data):
+    names_labels = any(not LABEL_WORDS.isdisjoint(words(str(name))) for name in data)
+    if names_labels or not any(str(name).lower() in SPLIT_NAMES for name in data):
+        columns = {
+            name: each for name, each in flat.items() if is_array(each) or isinstance(each, list)
+        }
+        lists = [each for each in columns.values() if isinstance(each, list) and each]
+        if any(is_image(each[0]) for each in lists) and frames.has_image_title(columns):
             return _parts(
-                pd.DataFrame(
-                    {name: pd.Series(value, dtype=object) for name, value in data.items()}
-                ),
+                pd.DataFrame({n: pd.Series([*each]) for n, each in columns.items()}),
                 ledger,
                 options,
             )
+        if any(map(is_array, columns.values())):
+            arrays = [in_memory(name, each) for name, each in columns.items()]
+            return parts_of_arrays("The mapping", arrays, ledger, options)[0]
         ledger.note(
             "The mapping's keys are read as splits. For classes, pass a list of (image, label)."
+        )
+    if any(isinstance(each, str | os.PathLike) for each in data.values()):
+        raise DatasetError(
+            "A mapping's splits must be data in memory. Open the folder that holds them."
         )
     return [
         replace(part, split=str(name).lower())
@@ -119,13 +143,12 @@ def _named_parts(data: Mapping[Any, Any], ledger: Ledger, options: MemoryOptions
     ]
 
 
-def _flattened(data: Mapping[Any, Any], prefix: str) -> Iterable[tuple[str, Any]]:
+def _flattened(data: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for name, value in data.items():
-        yield from (
-            _flattened(value, f"{prefix}{name}/")
-            if isinstance(value, Mapping)
-            else [(f"{prefix}{name}", value)]
-        )
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}/")
+        else:
+            yield f"{prefix}{name}", value
 
 
 def _is_pair(data: Any) -> bool:
@@ -134,30 +157,33 @@ def _is_pair(data: Any) -> bool:
 
 def _are_images_and_labels(data: Any) -> bool:
     """Tell (images, labels) from a list of two images, or of two (image, label) samples."""
+    not_lists = (str, bytes, os.PathLike, Mapping)
     if not _is_pair(data) or not all(
-        isinstance(each, Sized) and not isinstance(each, str | bytes | os.PathLike | Mapping)
-        for each in data
+        isinstance(x, Sized) and not isinstance(x, not_lists) for x in data
     ):
         return False
     images, labels = data
-    if is_array(images) and is_array(labels):
-        return len(images.shape) > len(labels.shape) > 0 or (
-            isinstance(data, tuple) and images.shape != labels.shape
-        )
+    if not is_array(images) and not isinstance(images, list | tuple):
+        return True
     if is_array(images):
-        return len(images.shape) > 0
+        shape = tuple(labels.shape) if is_array(labels) else (len(labels),)
+        if len(shape) == 2:  # one-hot rows, or a second image
+            return (
+                len(images.shape) > 2
+                and shape[0] == len(images)
+                and shape != tuple(images.shape[:2])
+            )
+        # One image with a one-hot row is a sample.
+        is_sample = is_one_colour_image(tuple(images.shape)) and shape != (len(images),)
+        return len(shape) == 1 and len(images.shape) > 0 and not is_sample
     first, label = (next(iter(each), None) for each in data)
-    return (
-        not (_is_pair(images) and not is_image(images[1]))
-        and is_image(first)
-        and not is_image(label)
-    )
+    is_sample = _is_pair(images) and not is_image(images[1])
+    return is_image(first) and not is_sample and not is_image(label)
 
 
 def _tell_ids_apart(parts: list[Part]) -> None:
     """A path may be listed twice, but an id names one sample."""
-    named = [part for part in parts if part.ids is not None]
-    if named:
+    if named := [part for part in parts if part.ids is not None]:
         ids = pd.concat([part.ids for part in named], keys=range(len(named)))
         repeats = ids.groupby(ids.to_numpy()).cumcount()
         ids = ids.mask(repeats > 0, ids + "#" + (repeats + 1).astype("str"))

@@ -9,12 +9,13 @@ import pandas as pd
 
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.assembly import Part
-from dataloupe_loaders.columns import IMAGE_COLUMNS, find_column, image_column, named_column
+from dataloupe_loaders.columns import find_column, image_column, named_column
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.huggingface import named_classes, to_frame
 from dataloupe_loaders.memory.options import MemoryOptions
 from dataloupe_loaders.memory.paths import from_paths
 from dataloupe_loaders.memory.values import (
+    IMAGE_TITLES,
     ValueImages,
     arranging_like,
     in_memory,
@@ -22,22 +23,10 @@ from dataloupe_loaders.memory.values import (
     is_path,
 )
 from dataloupe_loaders.named_arrays import stack_images
-from dataloupe_loaders.pixel_columns import pixel_columns
+from dataloupe_loaders.pixel_columns import is_spelled_out, label_end, pixel_columns, spelled_stack
 from dataloupe_loaders.splits import NO_SPLIT, split_in
 from dataloupe_loaders.tensors import as_numpy, is_array
 from dataloupe_loaders.wording import abridged
-
-IMAGE_TITLES = (
-    "image",
-    "img",
-    "images",
-    "pixel_values",
-    "pixels",
-    "x",
-    "jpg",
-    "png",
-    *IMAGE_COLUMNS,
-)
 
 
 def is_huggingface(data: Any) -> bool:
@@ -53,29 +42,62 @@ def has_image_title(titles: Iterable[Any]) -> bool:
 def from_frame(frame: pd.DataFrame, ledger: Ledger, options: MemoryOptions) -> Part:
     if not len(frame):
         raise DatasetError("The table has no rows.")
-    frame = frame.reset_index(drop=frame.index.name is None and not is_path(frame.index[0]))
-    if not frame.columns.is_unique:
-        raise DatasetError(
-            f"The table has two columns named {frame.columns[frame.columns.duplicated()][0]}."
-        )
+    frame = _with_index(frame)
     given = options.get("images")
     firsts = {name: next(iter(column.dropna()), None) for name, column in frame.items()}
-    holding = [name for name, first in firsts.items() if is_image(first)]
-    # A picture in hand beats the name of the file that it came from.
-    holding = [name for name in holding if not is_path(firsts[name])] or holding
-    if not (given or holding) and (pixels := pixel_columns(frame)):
-        stack = in_memory("the table", frame[pixels].to_numpy())
-        ledger.layout.append("a table with a row of pixels for each image")
-        return Part(
-            stack_images(stack, ledger, options), frame.drop(columns=pixels), has_pixels=True
-        )
+    holding = _likeliest(firsts)
     if not (given or holding):
+        return _from_pixel_columns(frame, ledger, options)
+    column = named_column(frame, "images", given) if given else image_column(holding, None, ledger)
+    values = frame[column].tolist()
+    if is_spelled_out(firsts[column]):
+        values = [*spelled_stack(str(column), frame[column].fillna(""))]
+    values = [np.asarray(each) if isinstance(each, list) else each for each in values]
+    return from_values(values, frame.drop(columns=column), ledger, options)
+
+
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with its index among the columns, if that is more than row numbers."""
+    if not frame.columns.is_unique:
+        twin = frame.columns[frame.columns.duplicated()][0]
+        raise DatasetError(f"The table has two columns named {twin}.")
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    if levels or is_path(frame.index[0]):
+        frame = frame.reset_index(level=levels or None)
+    return frame.reset_index(drop=True)
+
+
+def _likeliest(firsts: dict[Any, Any]) -> list[Any]:
+    """Return the columns that could be the images. Boxes, masks and embeddings are arrays too."""
+    values = {
+        name: first
+        for name, first in firsts.items()
+        if is_image(first)
+        or is_spelled_out(first)
+        or (isinstance(first, list) and has_image_title([name]))
+    }
+    titled = [name for name in values if has_image_title([name])]
+    in_hand = [name for name in titled if not is_path(values[name])]
+    files = [name for name, first in values.items() if not is_array(first)]
+    return in_hand or titled or files or list(values)
+
+
+def _from_pixel_columns(frame: pd.DataFrame, ledger: Ledger, options: MemoryOptions) -> Part:
+    if not (pixels := pixel_columns(frame)):
         raise DatasetError(
             f"No images found: none of the columns ({abridged(frame)}) holds images or their "
             "paths. Name it with images=."
         )
-    column = named_column(frame, "images", given) if given else image_column(holding, None, ledger)
-    return from_values(frame[column].tolist(), frame.drop(columns=column), ledger, options)
+    if all(isinstance(title, int) for title in frame):
+        ends = frame.iloc[:200, [0, -1]].to_numpy().tolist()
+        end, note = label_end(ends, len(pixels), options.get("labels"), options.get("shape"))
+        ledger.notes += [note] if note else []
+        if end:
+            frame = frame.rename(columns={pixels.pop(0 if end == "first" else -1): "label"})
+            options["labels"] = None
+    ledger.layout.append("a table with a row of pixels for each image")
+    images = stack_images(in_memory("the table", frame[pixels].to_numpy()), ledger, options)
+    return Part(images, frame.drop(columns=pixels), has_pixels=True)
 
 
 def from_values(
@@ -105,7 +127,7 @@ def from_huggingface(data: Any, ledger: Ledger, options: MemoryOptions) -> Part:
     given, arrow = options.get("images"), data.with_format("arrow")
     if not holding or (given and given not in holding):
         part = from_frame(
-            with_class_names(pd.DataFrame(list(data.with_format("numpy"))), data), ledger, options
+            with_class_names(pd.DataFrame(list(data.with_format(None))), data), ledger, options
         )
     else:
         column = image_column(holding, given, ledger)

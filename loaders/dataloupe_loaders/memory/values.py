@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.arrangement import Arrangement, Arranging, Shape, arrange
+from dataloupe_loaders.arrangement import Arrangement, Arranging, Shape, arrange, folds_square
+from dataloupe_loaders.columns import IMAGE_COLUMNS, PIXEL_COLUMNS
 from dataloupe_loaders.decoding import as_pixels
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import ImageSource, MemoryImages
@@ -20,6 +21,7 @@ from dataloupe_loaders.pixels import Pixels
 from dataloupe_loaders.sources import is_image_name
 from dataloupe_loaders.tensors import as_numpy, is_array
 
+IMAGE_TITLES = (*PIXEL_COLUMNS, "jpg", "png", *IMAGE_COLUMNS)
 _FEWEST_VALUES = 16
 _asking = threading.Lock()  # people's own datasets, and Pillow's lazy files, expect one thread
 if hasattr(os, "register_at_fork"):
@@ -33,13 +35,16 @@ def is_path(value: object) -> bool:
 
 
 def is_image(value: Any) -> bool:
-    if is_array(value):
-        return len(value.shape) > 1 or (
-            len(value.shape) == 1
-            and value.shape[0] >= _FEWEST_VALUES
-            and value.dtype != object
-            and len(set(as_numpy(value).tolist())) > 2
+    if is_array(value) and len(value.shape) == 1:  # a flat image, unless it is a one-hot label
+        values = as_numpy(value)
+        return (
+            len(values) >= _FEWEST_VALUES
+            and values.dtype.kind in "iuf"
+            and not np.isin(values, (0, 1)).all()
+            and folds_square(len(values))
         )
+    if is_array(value):
+        return len(value.shape) > 1
     if isinstance(value, Mapping):
         return "bytes" in value
     if isinstance(value, bytes):

@@ -172,7 +172,7 @@ const answerInspector = ({ content, state, pictures }, send) => {
       const sample = await examine(picture);
       if (row !== state.now.focus) return;
       open = { row, sample, isStored: isExact && !content.isRescaled };
-      const original = `${text("width", row)}×${text("height", row)}`;
+      const original = `${content.sizes[0][row]}×${content.sizes[1][row]}`;
       const description = open.isStored ? original : `a ${width}×${height} copy of ${original}`;
       const { histograms } = sample;
       send("image", { row, header: picture.header, width, height, description, histograms }, picture.data);
