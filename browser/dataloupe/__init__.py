@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dataloupe.auditing import audit as audit
     from dataloupe.exporting import export as export
     from dataloupe.plotting import charts as charts
     from dataloupe.query import Query as Query
@@ -31,6 +32,7 @@ _MODULES = {
     "Dataset": "dataloupe_loaders.dataset",
     "DatasetError": "dataloupe_loaders.errors",
     "Query": "dataloupe.query",
+    "audit": "dataloupe.auditing",
     "export": "dataloupe.exporting",
     "charts": "dataloupe.plotting",
     **dict.fromkeys(

@@ -35,9 +35,18 @@ _NAMED_OPTIONS = {
     "value_range": "LOW,HIGH to show as black and white; write --value-range=-1,1",
     "variant": "which IDX dataset this is, such as kmnist or emnist-letters",
 }
+_AUDIT_OPTIONS = {
+    "model": "a pretrained model on the Hugging Face hub or in a folder",
+    "embeddings": "an NPY file of your own features, with a row for each sample",
+    "train_splits": "the splits that others must not leak into (default: train,training,extra)",
+    "duplicate_threshold": "the score from which duplicates and leaks are flagged",
+    "label_threshold": "the score from which labels are flagged",
+}
 _LITERAL_OPTIONS = ("header_row", "shape", "value_range")
 _TEXT_OPTIONS = {"alphabet", "sha256", *_NAMED_OPTIONS} - {*_LITERAL_OPTIONS}
-_IN_PYTHON = re.compile(rf"""(?<![\w/-])({"|".join(_NAMED_OPTIONS)})=("[^"]*"|\([a-z, ]+\))?""")
+_IN_PYTHON = re.compile(
+    rf"""(?<![\w/-])({"|".join([*_NAMED_OPTIONS, *_AUDIT_OPTIONS])})=("[^"]*"|\([a-z, ]+\))?"""
+)
 
 
 def add_load_options(parser: argparse.ArgumentParser) -> None:
@@ -55,18 +64,31 @@ def add_load_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_audit_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the audit, the map and similar samples")
+    for name, explanation in _AUDIT_OPTIONS.items():
+        group.add_argument(
+            _flag(name), type=float if "threshold" in name else str, metavar="X", help=explanation
+        )
+
+
+def audit_options(parsed: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(parsed, name) for name in _AUDIT_OPTIONS}
+
+
 def recipes(sources: Sequence[str], parsed: argparse.Namespace) -> list[Recipe]:
     named = {name: value for name in _NAMED_OPTIONS if (value := getattr(parsed, name)) is not None}
     return [Recipe(source, named | dict(parsed.option)) for source in sources or [DEFAULT_SOURCE]]
 
 
-def parse_sources(arguments: Sequence[str]) -> list[Recipe]:
-    """Read what follows --args in `panel serve`."""
+def parse_sources(arguments: Sequence[str]) -> tuple[list[Recipe], dict[str, Any]]:
+    """Read what follows --args in `panel serve`: the sources, and the audit's options."""
     parser = argparse.ArgumentParser(prog="panel serve apps/dashboard.py --args")
     parser.add_argument("sources", nargs="*")
     add_load_options(parser)
+    add_audit_options(parser)
     parsed = parser.parse_intermixed_args(arguments)
-    return recipes(parsed.sources, parsed)
+    return recipes(parsed.sources, parsed), audit_options(parsed)
 
 
 def name_and_value(text: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from dataloupe_loaders.errors import DatasetError
 
-_SUBCOMMANDS = ("list", "info", "export", "cache")
+_SUBCOMMANDS = ("list", "info", "audit", "export", "cache")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             errors="backslashreplace"
         )  # labels may not fit a console's code page
     try:
-        import_module(f"dataloupe.commands.{name}").run(words)
+        status: int | None = import_module(f"dataloupe.commands.{name}").run(words)
     except DatasetError as error:
         from dataloupe.arguments import with_flags
         from dataloupe_loaders.wording import printable
@@ -27,4 +27,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status or 0

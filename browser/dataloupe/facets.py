@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from dataloupe.audit_columns import FINDINGS, MEASURES, VERDICTS
 from dataloupe.query import UNLABELLED
 from dataloupe.ranges import binned, in_range, is_ordered
 from dataloupe_loaders.class_sets import classes_of, holds_sets, set_members
@@ -180,14 +181,20 @@ def facets_of(dataset: Dataset) -> dict[str, Facet]:
     """Return a facet for every column but those of free text, and up to three for text labels."""
     table = dataset.table
     table["split"] = table["split"].cat.remove_unused_categories()
-    facets = [facet for name, column in table.items() if (facet := _facet(str(name), column))]
+    # The findings stand for the rest of an audit's columns, which would fill the sidebar.
+    quiet = {*VERDICTS, *MEASURES} - {FINDINGS} if "outlier_score" in table else ()
+    facets = [
+        facet
+        for name, column in table.items()
+        if name not in quiet and (facet := facet_of(str(name), column))
+    ]
     for facet in _text_facets(dataset):
         facet.title = _TEXT_TITLES[facet.name]
         facets.append(facet)
     return {facet.name: facet for facet in facets}
 
 
-def _facet(name: str, column: "pd.Series[Any]") -> Facet | None:
+def facet_of(name: str, column: "pd.Series[Any]") -> Facet | None:
     if holds_sets(column):
         return Sets(name, column)
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":

@@ -8,8 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dataloupe.facets import Counts, Facet, Mask, facets_of
+from dataloupe import audit_columns
+from dataloupe.auditing import Audited
+from dataloupe.auditing.analysis import Analysis, Settings
+from dataloupe.auditing.report import Report, make_report
+from dataloupe.facets import LENGTH, Counts, Facet, Mask, facets_of
 from dataloupe.jobs import Job
+from dataloupe.lasso import inside
 from dataloupe.query import UNLABELLED, Query
 from dataloupe.ranges import in_range, is_ordered
 from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
@@ -19,6 +24,9 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import Rows
 from dataloupe_loaders.wording import abridged
 
+LASSO = "lasso"
+_AUDITED = {*audit_columns.VERDICTS, *audit_columns.MEASURES}
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -27,8 +35,8 @@ class Result:
     """The matching samples, in order."""
     masks: dict[str | None, Mask]
     """What each filter lets through, by column. The search is under None."""
-    is_waiting: bool = False
-    """Whether it is provisional, as the query needs measures that are still being taken."""
+    awaited: Job[Any] | None = None
+    """The work that the query still needs. Until it is done, the result is provisional."""
 
     def counts(self, facet: Facet) -> Counts:
         """Count under every filter but the facet's own, so that its other bars stay in view."""
@@ -43,103 +51,153 @@ class Result:
 
 
 class Index:
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
-        self.table = dataset.table
-        self.facets = facets_of(dataset)
+    def __init__(self, dataset: Dataset, settings: Settings | None = None) -> None:
+        report = dataset.report if isinstance(dataset, Audited) else None
+        self.analysis = analysis = report.analysis if report else Analysis(dataset, settings)
         self.thumbnails = Thumbnails(dataset)
-        self.pixel_stats: Job[PixelStats] = Job(lambda: pixel_stats(dataset))
         self.check = Job(dataset.check)
-        self._order = lru_cache(maxsize=4)(self._sorted_rows)
-        self._search = lru_cache(maxsize=4)(self._search_mask)
+        self.pixel_stats: Job[PixelStats] = Job(
+            lambda: pixel_stats(dataset, analysis.ready("records"))
+        )
+        self.vectors, self.places = Job(analysis.vectors), Job(analysis.places)
+        self.audit = Job(self._run_audit)
+        self.audit.result = report
+        self._hold(report.dataset if report else dataset)
+
+    @property
+    def stage(self) -> int:
+        """A number that rises whenever long work has made something new available."""
+        done = (
+            self.pixel_stats.result,
+            self.audit.result,
+            self.places.result,
+            self.analysis.ready("vectors"),
+        )
+        return sum(each is not None for each in done)
 
     @property
     def sortable(self) -> list[str]:
         """Every column, including the measures that come with the pixel statistics."""
         return list(dict.fromkeys([*self.table.columns, *MEASURES]))
 
+    @property
+    def colourable(self) -> list[str]:
+        """The columns that fall into categories or ranges, with the most telling first."""
+        typed: pd.DataFrame = self.table.select_dtypes(exclude="str").dropna(axis=1, how="all")
+        others = [*typed.columns, *[LENGTH] * (LENGTH in self.facets)]
+        return sorted(others, key=lambda name: name not in ("label", LENGTH))
+
     def column(self, name: str) -> "pd.Series[Any] | None":
-        """Return a column, or None for a measure that has not been taken yet."""
+        """Return a column, or None for one that has not been worked out yet."""
         if name in self.table:
             return self.table[name]
         stats = self.pixel_stats.result
-        return None if stats is None else stats.measures[name]
+        return stats.measures[name] if stats and name in MEASURES else None
 
     def unknown_columns(self, query: Query) -> list[str]:
-        known = {*self.sortable, *self.facets}
-        unknown = [column for column, _ in query.filters if column not in known]
-        if query.sort_column is not None and query.sort_column not in self.sortable:
+        columns = {*self.sortable, *_AUDITED}
+        unknown = [name for name, _ in query.filters if name not in {*columns, *self.facets, LASSO}]
+        if query.sort_column is not None and query.sort_column not in columns:
             unknown.append(query.sort_column)
         return unknown
-
-    def _check(self, query: Query) -> None:
-        """Refuse a typed query that names what is not there, rather than match nothing."""
-        if unknown := self.unknown_columns(query):
-            columns = ", ".join(dict.fromkeys([*self.sortable, *self.facets]))
-            raise DatasetError(f"No column {unknown[0]!r}. The columns are {columns}.")
-        for name, values in query.filters:
-            facet = self.facets.get(name)
-            if facet and (strangers := [value for value in values if not facet.accepts(value)]):
-                known = abridged(facet.categories, 20)
-                raise DatasetError(f"No {name} {strangers[0]!r}. There are {known}.")
 
     def without_unknown(self, query: Query) -> Query:
         unknown = self.unknown_columns(query)
         sort = None if query.sort_column in unknown else query.sort
-        return replace(query.where(dict.fromkeys(unknown, ())), sort=sort)
-
-    def _awaits_measures(self, query: Query) -> bool:
-        named = {query.sort_column, *dict(query.filters)}
-        return any(self.column(name) is None for name in MEASURES if name in named)
+        like = query.like if query.like and (self.table["id"] == query.like).any() else None
+        return replace(query.where(dict.fromkeys(unknown, ())), sort=sort, like=like)
 
     def select(self, query: Query) -> Result:
-        """Run a query. Until the measures are taken, they sort nothing and match nothing."""
-        if self._awaits_measures(query):
-            self.pixel_stats.start()
-            if not self._awaits_measures(unsorted := replace(query, sort=None)):
-                return replace(self.select(unsorted), is_waiting=True)
+        """Run a query. What is still being worked out sorts nothing and matches nothing."""
+        if job := self._awaited(query):
+            job.start()
+            if not self._awaited(unsorted := replace(query, sort=None, like=None)):
+                return replace(self.select(unsorted), awaited=job)
             nothing = np.zeros(len(self.table), bool)
-            return Result(query, np.flatnonzero(nothing), {None: nothing}, is_waiting=True)
+            return Result(query, np.flatnonzero(nothing), {None: nothing}, job)
         masks: dict[str | None, Mask] = {
             name: self._mask(name, values) for name, values in query.filters
         }
         if query.search.strip():
             masks[None] = self._search(query.search.strip())
         mask = _all(masks.values())
-        if mask is not None and query.sort is None and query.shuffle is None:
+        if mask is not None and (query.sort, query.shuffle, query.like) == (None, None, None):
             return Result(query, np.flatnonzero(mask), masks)
-        order = self._order(query.sort, query.shuffle)
+        order = self._order(query.sort, query.shuffle, query.like)
         return Result(query, order if mask is None else order[mask[order]], masks)
 
     def select_now(self, query: Query) -> Result:
-        """Check and run a query for a script, which waits for measures where a page would poll."""
+        """Check and run a query for a script, which waits for long work where a page would poll."""
         self._check(query)
-        if self._awaits_measures(query) and self.pixel_stats.wait() is None:
-            raise DatasetError(str(self.pixel_stats.error))
+        while job := self._awaited(query):
+            if job.wait() is None:
+                raise DatasetError(job.error or "The work that this needs was cancelled.")
         return self.select(query)
+
+    def _hold(self, dataset: Dataset) -> None:
+        self.facets = facets_of(dataset)
+        self._order = lru_cache(maxsize=4)(self._sorted_rows)
+        self._search = lru_cache(maxsize=4)(self._search_mask)
+        self.dataset, self.table = dataset, dataset.table
+
+    def _run_audit(self) -> Report:
+        report = make_report(self.analysis)
+        self._hold(report.dataset)
+        return report
+
+    def _check(self, query: Query) -> None:
+        """Refuse a typed query that names what is not there, rather than match nothing."""
+        if unknown := self.unknown_columns(query):
+            columns = ", ".join(dict.fromkeys([*self.sortable, *self.facets]))
+            raise DatasetError(f"No column {unknown[0]!r}. The columns are {columns}.")
+        if self.without_unknown(query).like != query.like:
+            raise DatasetError(f"No sample has the id {query.like!r}.")
+        for name, values in query.filters:
+            facet = self.facets.get(name)
+            if facet and (strangers := [value for value in values if not facet.accepts(value)]):
+                known = abridged(facet.categories, 20)
+                raise DatasetError(f"No {name} {strangers[0]!r}. There are {known}.")
+
+    def _awaited(self, query: Query) -> Job[Any] | None:
+        named = {query.sort_column, *dict(query.filters)} - {None, *self.table.columns}
+        if LASSO in named and self.places.result is None:
+            return self.places
+        if named & (_AUDITED - {*MEASURES}):
+            return self.audit
+        if named & {*MEASURES} and self.pixel_stats.result is None:
+            return self.pixel_stats
+        return self.vectors if query.like and self.analysis.ready("vectors") is None else None
 
     def _mask(self, name: str, values: Sequence[str]) -> Mask:
         if name in self.facets:
             return self.facets[name].mask(values)
-        column = self.column(name)
-        assert column is not None
+        if (column := self.column(name)) is None:
+            return reduce(np.logical_or, (inside(self.analysis.places(), each) for each in values))
         if is_ordered(column):
             matches = reduce(np.logical_or, (in_range(column, value) for value in values))
         else:
-            matches = column.isin(values).to_numpy()
+            matches = column.astype("str").isin(values).to_numpy()
         return matches | column.isna().to_numpy() if UNLABELLED in values else matches
 
     def _search_mask(self, text: str) -> Mask:
         mask = np.zeros(len(self.table), bool)
         for name, column in self.table.items():
-            if isinstance(column.dtype, pd.CategoricalDtype) and name != "split":
+            if (
+                isinstance(column.dtype, pd.CategoricalDtype)
+                and name != "split"
+                and name in self.facets
+            ):
                 facet = self.facets[str(name)]
                 mask |= facet.mask([c for c in facet.categories if text.lower() in c.lower()])
-            elif isinstance(column.dtype, pd.StringDtype):
+            elif isinstance(column.dtype, pd.StringDtype) and name != "leak_of":
                 mask |= column.str.contains(text, case=False, regex=False).to_numpy(bool)
         return mask
 
-    def _sorted_rows(self, sort: str | None, seed: int | None) -> Rows:
+    def _sorted_rows(self, sort: str | None, seed: int | None, like: str | None) -> Rows:
+        if like is not None:
+            return np.argsort(
+                -self.analysis.likeness_to(self.dataset.position(like)), kind="stable"
+            )
         rows = np.arange(len(self.table))
         if seed is not None:
             # The legacy generator is frozen, so a shared link keeps its order in any NumPy.

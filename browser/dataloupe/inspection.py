@@ -9,6 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 import numpy as np
 from PIL import Image
 
+from dataloupe.audit_columns import FINDINGS, MEASURES, VERDICTS
 from dataloupe.index import Index
 from dataloupe.ranges import as_text
 from dataloupe.thumbnails import Picture, picture
@@ -21,6 +22,16 @@ from dataloupe_loaders.summary import describe_shape
 
 _LONGEST_PX = 1280
 _RAW_PX = 600
+_EXPLAINING = {
+    "leak": ("leak_of", "leak_score"),
+    "duplicate": ("duplicate_group",),
+    "suspect label": ("suggested_label", "label_score"),
+    "dark": ("brightness",),
+    "blown out": ("clipped",),
+    "blurry": ("sharpness",),
+    "odd colour mode": ("colour_mode",),
+    "outlier": ("outlier_score",),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +77,21 @@ class Inspection:
         return picture(self.display[top:bottom, left:right], _LONGEST_PX, raw_px=_RAW_PX)
 
 
-def fields_of(index: Index, row: int) -> dict[str, str | None]:
+def fields_of(index: Index, row: int, ordering: str | None = None) -> dict[str, str | None]:
     """Return every column's value as text, or None where it is missing."""
     fields = {str(name): as_text(column.iat[row]) or None for name, column in index.table.items()}
     if "brightness" not in fields and (brightness := index.column("brightness")) is not None:
         fields["brightness"] = as_text(round(brightness.iat[row], 4)) or None
-    return fields
+    if "outlier_score" not in fields:
+        return fields
+    # Of an audit's many columns, only those that explain a finding, or that order the grid.
+    found = (fields[FINDINGS] or "").split(", ")
+    wanted = {
+        ordering,
+        *(name for kind in found for name in (FINDINGS, *_EXPLAINING.get(kind, ())) if kind),
+    }
+    hidden = {*VERDICTS, *({*MEASURES} - {*index.analysis.dataset.table})} - wanted
+    return {name: text for name, text in fields.items() if name not in hidden}
 
 
 def links_of(index: Index, row: int) -> dict[str, list[str]]:
@@ -82,7 +102,7 @@ def links_of(index: Index, row: int) -> dict[str, list[str]]:
     return {
         name: [*cell] if isinstance(cell, tuple) else [cell]
         for name, cell in cells.items()
-        if as_text(cell)
+        if as_text(cell) and name in index.facets
     }
 
 

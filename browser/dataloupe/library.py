@@ -1,11 +1,13 @@
 """The datasets that one server offers, and what its visitors may add to them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
+from typing import Any
 
+from dataloupe.auditing.analysis import Settings
 from dataloupe.index import Index
 from dataloupe.jobs import Job
 from dataloupe_loaders import cache
@@ -39,7 +41,15 @@ class Shelf:
 class Library:
     """Holds the sources named at start. With can_open, visitors may add the catalog's and paths."""
 
-    def __init__(self, sources: Sequence[Recipe | Dataset], *, can_open: bool) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Recipe | Dataset],
+        *,
+        can_open: bool,
+        auditing: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._settings = Settings(**auditing or {})
+        self._sources = sources
         self.can_open = can_open
         self._shelves: dict[str, Shelf] = {}
         for source in sources:
@@ -82,13 +92,18 @@ class Library:
         return self.open(self._shelve(key, recipe, is_listed=False).key)
 
     def _shelve(self, key: str, source: Recipe | Dataset, *, is_listed: bool = True) -> Shelf:
-        job = Job(partial(_index, source))
+        # Embeddings and split names belong to the sources that they were given with.
+        is_named = any(source is each for each in self._sources)
+        job = Job(
+            partial(_index, source, self._settings if is_named else Settings(self._settings.model))
+        )
         self._shelves[key] = Shelf(key, source, job, _entry(source), is_listed)
         return self._shelves[key]
 
 
-def _index(source: Recipe | Dataset) -> Index:
-    return Index(source if isinstance(source, Dataset) else load(source.source, **source.options))
+def _index(source: Recipe | Dataset, settings: Settings) -> Index:
+    dataset = source if isinstance(source, Dataset) else load(source.source, **source.options)
+    return Index(dataset, settings)
 
 
 def _entry(source: Recipe | Dataset) -> Entry | None:

@@ -10,7 +10,19 @@ UNLABELLED = ""
 """The filter value that stands for a missing one."""
 
 # The URL's other keys. A column with one of these names is written with the prefix.
-_RESERVED = {"q", "sort", "shuffle", "sample", "tab", "size", "captions", "dataset", "token"}
+_RESERVED = {
+    "q",
+    "sort",
+    "shuffle",
+    "like",
+    "colour",
+    "sample",
+    "tab",
+    "size",
+    "captions",
+    "dataset",
+    "token",
+}
 _PREFIX = "field."
 
 
@@ -29,6 +41,8 @@ class Query:
         A column to sort by, with a leading ``-`` for descending order.
     shuffle
         A seed. With `sort`, it shuffles the samples that tie.
+    like
+        The id of a sample. The others are then ordered by their likeness to it, and not by `sort`.
 
     Examples
     --------
@@ -41,6 +55,7 @@ class Query:
     search: str = ""
     sort: str | None = None
     shuffle: int | None = None
+    like: str | None = None
 
     @property
     def sort_column(self) -> str | None:
@@ -69,7 +84,12 @@ class Query:
 
     def to_pairs(self) -> Pairs:
         pairs = [(_key(column), value) for column, values in self.filters for value in values]
-        settings = {"q": self.search or None, "sort": self.sort, "shuffle": self.shuffle}
+        settings = {
+            "q": self.search or None,
+            "sort": self.sort,
+            "shuffle": self.shuffle,
+            "like": self.like,
+        }
         return pairs + [(key, str(value)) for key, value in settings.items() if value is not None]
 
     @classmethod
@@ -80,9 +100,8 @@ class Query:
                 filters.setdefault(key.removeprefix(_PREFIX), []).append(value)
         last = dict(pairs)
         seed = whole_number(last.get("shuffle", ""))
-        return cls(search=last.get("q", ""), sort=last.get("sort") or None, shuffle=seed).where(
-            filters
-        )
+        sort, like = (last.get(key) or None for key in ("sort", "like"))
+        return cls((), last.get("q", ""), sort, seed, like).where(filters)
 
 
 def whole_number(text: str) -> int | None:

@@ -55,7 +55,7 @@ class View(Viewer):
             self._state = BrowserState(Index(load(source, **options)))
             # Held weakly, so that a state that lives on does not keep every view that shared it.
             self._peers = WeakSet()
-            names = ["query", "is_measured", "selection"]
+            names = ["query", "stage", "selection"]
             self._state.param.watch(partial(_tell, self._peers), names, precedence=1)
         elif options:
             raise DatasetError(
@@ -149,7 +149,7 @@ class View(Viewer):
         except DatasetError:
             self.query = state.query
             raise
-        state.poll_measures()
+        state.poll()
         state.query = query
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
@@ -149,6 +149,15 @@ class Dataset:
         if unknown := [name for name in wanted if name not in self.splits]:
             raise DatasetError(f"No split {unknown[0]!r}. The splits are {', '.join(self.splits)}.")
         return self[self._table["split"].isin(wanted)]
+
+    def with_columns(self, columns: Mapping[str, Any]) -> Self:
+        """Return these samples with more fields, each with a value for every row."""
+        if fixed := [name for name in columns if name in ("id", "split", "label")]:
+            raise DatasetError(f"The column {fixed[0]} cannot be replaced.")
+        extended = self[:]
+        for name, values in columns.items():
+            extended._table[name] = values
+        return extended
 
     def without_empty_classes(self) -> Self:
         """Return these samples with only the classes that they use, which renumbers the rest."""

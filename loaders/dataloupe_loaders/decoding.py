@@ -75,15 +75,15 @@ def read_header(data: bytes) -> Header:
     return Header(width, height, str(image.format), _MODE_NAMES.get(mode, mode), bits, remarks)
 
 
-def decode(data: bytes, *, at_least_px: int | None = None) -> Pixels:
-    """Return a file's upright pixels. With at_least_px they may come smaller, and much sooner."""
+def decode(data: bytes, *, at_least_px: int | None = None) -> Image.Image:
+    """Return a file's upright image. With at_least_px it may come smaller, and much sooner."""
     image = _open(data)
     if at_least_px and (scale := at_least_px / max(image.size)) < 1:
         image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
     if image.format == "PNG" and image.mode in ("L", "RGB") and "transparency" in image.info:
         image.info["transparency"] = _eight_bit_key(image.info["transparency"], data[_PNG_DEPTH])
-    ImageOps.exif_transpose(image, in_place=True)
-    return as_pixels(image, at_least_px=at_least_px)
+    ImageOps.exif_transpose(image, in_place=True)  # which also decodes it
+    return image
 
 
 def as_pixels(image: Image.Image, *, at_least_px: int | None = None) -> Pixels:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from PIL import Image
 
 from dataloupe_loaders import cache
 from dataloupe_loaders.decoding import Header
@@ -40,6 +41,10 @@ class ImageSource(ABC):
     @abstractmethod
     def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
         """Return one upright image. With at_least_px it may come reduced to about that size."""
+
+    def decoded(self, row: int) -> Image.Image | Pixels:
+        """Like `read`, but an image file stays a Pillow image in its own mode."""
+        return self.read(row)
 
     def read_many(self, rows: Rows) -> Pixels:
         """Return images of one shape as a stack."""
@@ -84,6 +89,12 @@ class ImageSource(ABC):
     def fingerprint(self) -> tuple[str, str] | None:
         """Return what these images are and which version, or None if that cannot be told."""
         return None
+
+    def stamps(self, rows: Rows) -> tuple[str, list[str]] | None:
+        """Like `fingerprint`, with a version for each row that changes when its image may have."""
+        if (known := self.fingerprint()) is None:
+            return None
+        return known[0], [f"{known[1]}:{row}" for row in rows.tolist()]
 
     def problems(self) -> list[Problem]:
         """Return the images that have failed to decode so far."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from dataloupe_loaders import cache
 from dataloupe_loaders.decoding import Header
@@ -28,6 +29,10 @@ class JoinedImages(ImageSource):
     def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
         part, own_row = self._locate(row)
         return part.read(own_row, at_least_px=at_least_px)
+
+    def decoded(self, row: int) -> Image.Image | Pixels:
+        part, own_row = self._locate(row)
+        return part.decoded(own_row)
 
     def read_many(self, rows: Rows) -> Pixels:
         if not (self.is_stacked and self.shape):

@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from dataloupe_loaders import cache
-from dataloupe_loaders.decoding import Header, decode, failure_reason, read_header
+from dataloupe_loaders.decoding import Header, as_pixels, decode, failure_reason, read_header
 from dataloupe_loaders.errors import ImageError, Problem
 from dataloupe_loaders.images import ImageSource, Rows
 from dataloupe_loaders.pixels import Pixels
@@ -34,7 +35,13 @@ class LazyImages(ImageSource):
         return len(self._is_checked)
 
     def read(self, row: int, *, at_least_px: int | None = None) -> Pixels:
-        loaded = self._attempt(row, partial(self._load, row))
+        image = self.decoded(row, at_least_px)
+        if isinstance(image, Image.Image):
+            return self._attempt(row, partial(as_pixels, image, at_least_px=at_least_px))
+        return image
+
+    def decoded(self, row: int, at_least_px: int | None = None) -> Image.Image | Pixels:
+        loaded: bytes | Image.Image | Pixels = self._attempt(row, partial(self._load, row))
         if isinstance(loaded, bytes):
             loaded = self._attempt(row, partial(decode, loaded, at_least_px=at_least_px), loaded)
         self._is_checked[row] = True
@@ -86,9 +93,15 @@ class FileImages(LazyImages):
     def _load(self, row: int) -> bytes:
         return self._source.read(self._names[row], refuse_over=MAX_FILE_BYTES)
 
-    def fingerprint(self) -> tuple[str, str] | None:
+    def fingerprint(self) -> tuple[str, str]:
+        subject, stamps = self.stamps(np.arange(len(self)))
+        return subject, cache.digest("\n".join(stamps))
+
+    def stamps(self, rows: Rows) -> tuple[str, list[str]]:
+        return str(self._source.path), [self._stamp(self._names[row]) for row in rows.tolist()]
+
+    def _stamp(self, name: str) -> str:
         try:
-            stamps = [f"{name}:{self._source.stamp(name)}" for name in self._names]
+            return f"{name}:{self._source.stamp(name)}"
         except OSError:
-            return None
-        return str(self._source.path), cache.digest("\n".join(stamps))
+            return f"{name}:gone"

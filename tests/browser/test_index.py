@@ -74,7 +74,7 @@ def test_seed_fixes_the_order_with_and_without_filters(pets, index):
 
 def test_query_on_a_measure_waits_for_the_pixels(pets, index):
     query = Query(sort="-brightness").where(width="..20")
-    assert index.select(query).is_waiting
+    assert index.select(query).awaited
     index.pixel_stats.wait()
     rows = index.select(query).rows
     assert len(rows) == 15

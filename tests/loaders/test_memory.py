@@ -108,6 +108,12 @@ def test_batches_of_three_grey_images_are_not_colour_images():
     np.testing.assert_array_equal(load(grey.batches(3)).arrays(only="images"), X[..., 0])
 
 
+def test_datasets_can_be_the_splits_of_another():
+    named = load(X, labels=Y, classes=[*"zam"])
+    dataset = load({"train": named[:3], "test": named[3:]})
+    assert (dataset.classes, dataset.arrays(only="labels").tolist()) == (named.classes, Y.tolist())
+
+
 def test_classes_name_the_indices():
     assert load(X, labels=Y, classes=["z", "a", "m"]).table["label"].tolist() == [*"mzaza"]
     assert load(X[:2], labels=[2, 1], classes=[*"123"]).table["label"].tolist() == ["3", "2"]

@@ -5,11 +5,19 @@ import gc
 import signal
 from functools import partial
 
-from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes, with_flags
+from dataloupe.arguments import (
+    SOURCE_HELP,
+    add_audit_options,
+    add_load_options,
+    audit_options,
+    recipes,
+    with_flags,
+)
 
 _EPILOG = """other commands:
   dataloupe list                   the datasets that load by name
   dataloupe info SOURCE [--json]   what a dataset holds
+  dataloupe audit SOURCE           what is wrong with it
   dataloupe export SOURCE OUT      a gallery (.html), contact sheet (.png) or table
   dataloupe cache [--clear]        what is stored on disk, and where
 """
@@ -31,7 +39,7 @@ def run(words: list[str]) -> None:
     from dataloupe.server.page import page
 
     server = Server(host=parsed.host, port=parsed.port, origins=parsed.allow_origin)
-    library = Library(datasets, can_open=server.is_private)
+    library = Library(datasets, can_open=server.is_private, auditing=audit_options(parsed))
     library.visit(library.default_key)
     server.start(partial(page, library))
     gc.freeze()
@@ -69,5 +77,6 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         help="the public name of a proxy in front of this server",
     )
+    add_audit_options(parser)
     add_load_options(parser)
     return parser

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
+from dataloupe.audit_columns import FINDINGS
 from dataloupe.facets import CHARACTER, LENGTH, POSITION, Facet, Positions
 from dataloupe.query import UNLABELLED
 from dataloupe.stats.labels import LabelStats
@@ -28,7 +29,15 @@ _plotting = threading.Lock()  # HoloViews keeps its options in global state
 def shown_facets(facets: Mapping[str, Facet]) -> list[Facet]:
     shown = [facet for facet in facets.values() if facet.categories not in _POINTLESS]
     # Coarse groupings go above the labels, which may take all the height that is left.
-    leading = {"split": 0, "coarse_label": 1, "label": 2, LENGTH: 2, CHARACTER: 2, POSITION: 2}
+    leading = {
+        FINDINGS: -1,
+        "split": 0,
+        "coarse_label": 1,
+        "label": 2,
+        LENGTH: 2,
+        CHARACTER: 2,
+        POSITION: 2,
+    }
     return sorted(shown, key=lambda facet: leading.get(facet.name, 3))[:_MOST_FACETS]
 
 

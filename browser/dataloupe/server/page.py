@@ -52,7 +52,8 @@ def own_page(
 
 @cache
 def _named_library(arguments: tuple[str, ...]) -> Library:
-    return Library(parse_sources(arguments), can_open=False)
+    sources, auditing = parse_sources(arguments)
+    return Library(sources, can_open=False, auditing=auditing)
 
 
 def _dress_document(title: str) -> None:

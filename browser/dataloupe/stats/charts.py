@@ -115,7 +115,7 @@ def _intensity(dataset: Dataset, stats: PixelStats) -> Any:
     limits = (shares[shares > 0].min() / 2, 1) if is_log else (0, shares.max() * 1.05)
     curves = {
         split: _styled(
-            hv.Curve((np.arange(256), row.clip(limits[0])), "level", "share"),
+            hv.Curve((np.linspace(0, 255, len(row)), row.clip(limits[0])), "level", "share"),
             color=colour,
             line_width=3 if split == dataset.splits[0] else 1.25,  # alike curves cover each other
             logy=is_log,

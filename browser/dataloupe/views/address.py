@@ -14,7 +14,7 @@ _FOREIGN = ("bokeh-", "utm_", "theme")
 
 class Address(StatePart):
     _module = "address"
-    _watched = ("query", "focus", "tab", "tile_px", "captions")
+    _watched = ("query", "focus", "tab", "tile_px", "captions", "colour")
 
     def __init__(self, state: BrowserState, dataset_key: str | None, **params: Any) -> None:
         super().__init__(state, **params)
@@ -32,7 +32,7 @@ class Address(StatePart):
     def _current_step(self) -> object:
         """What Back should undo. Typing on, resizing and stepping through samples only amend it."""
         query = self.state.query
-        order = (query.sort, query.shuffle)
+        order = (query.sort, query.shuffle, query.like)
         return query.filters, order, bool(query.search), self.state.focus is None, self.state.tab
 
     def _do_navigate(self, search: str) -> None:
@@ -54,7 +54,7 @@ def to_pairs(state: BrowserState) -> Pairs:
         pairs.append(("sample", str(state.index.table["id"].iat[state.focus])))
     if state.tab != TABS[0]:
         pairs.append(("tab", state.tab))
-    for key, name in (("size", "tile_px"), ("captions", "captions")):
+    for key, name in (("size", "tile_px"), ("captions", "captions"), ("colour", "colour")):
         if getattr(state, name) != state.defaults[name]:
             pairs.append((key, str(getattr(state, name))))
     return pairs
@@ -80,5 +80,6 @@ def restore(state: BrowserState, search: str) -> None:
         tab=last["tab"] if last.get("tab") in TABS else TABS[0],
         tile_px=min(max(size, smallest), largest) if size else state.defaults["tile_px"],
         captions=captions if captions in state.caption_choices else state.defaults["captions"],
+        colour=last.get("colour", ""),
         notice=" ".join(notices),
     )

@@ -22,7 +22,7 @@ class Grid(StatePart):
     """Every sample that matches the state's query, in one virtual scroll."""
 
     _module = "grid"
-    _watched = ("query", "is_measured", "captions", "tile_px", "focus", "selection")
+    _watched = ("query", "stage", "captions", "tile_px", "focus", "selection")
 
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(state, **params)
@@ -46,7 +46,7 @@ class Grid(StatePart):
             queryKey=str(hash(state.query)),
             count=len(result.rows),
             isFiltered=bool(result.masks),
-            isWaiting=result.is_waiting,
+            isWaiting=result.awaited is not None,
             aspect=self.index.thumbnails.aspect,
             tilePx=state.tile_px,
             captions=None if state.captions == NO_CAPTIONS else state.captions,

@@ -1,5 +1,8 @@
 """Count bars for splits, labels and other facets, which filter on click."""
 
+from collections.abc import Mapping
+
+from dataloupe.facets import Facet
 from dataloupe.page import messages
 from dataloupe.views.part import StatePart
 
@@ -8,15 +11,20 @@ class Histograms(StatePart):
     """Each bar shows the samples that match the other filters, against its total."""
 
     _module = "histograms"
-    _watched = ("query", "is_measured")
+    _watched = ("query", "stage")
+
+    _known: Mapping[str, Facet] | None = None
 
     def _do_ready(self) -> None:
-        facets = messages.shown_facets(self.index.facets)
-        self.send("facets", facets=[messages.facet(facet) for facet in facets])
+        self._known = None
         self.refresh()
 
     def refresh(self) -> None:
-        facets, state = messages.shown_facets(self.index.facets), self.state
+        everything, state = self.index.facets, self.state
+        facets = messages.shown_facets(everything)
+        if everything is not self._known:  # an audit adds one
+            self._known = everything
+            self.send("facets", facets=[messages.facet(facet) for facet in facets])
         self.send(
             "counts",
             counts=[state.result.counts(facet).tolist() for facet in facets],

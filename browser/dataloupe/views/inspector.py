@@ -1,36 +1,43 @@
 """The panel that shows one sample in full."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from dataloupe.auditing.cases import related
 from dataloupe.inspection import Inspection, as_file, fields_of, links_of, python_line
 from dataloupe.jobs import in_pool
-from dataloupe.views.part import StatePart, checked_position
+from dataloupe.views.part import StatePart, checked_position, job_status
 from dataloupe.views.state import BrowserState
+from dataloupe.views.strips import samples_message
 from dataloupe_loaders.errors import ImageError
+
+_SIMILAR = 8
+_MOST_COMPARED_UNASKED = 300
 
 
 class Inspector(StatePart):
     """The sample that the state has in focus."""
 
     _module = "inspector"
-    _watched = ("focus", "query", "is_measured")
+    _watched = ("focus", "query", "stage")
 
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(state, **params)
         self._open: Inspection | None = None
+        self._related: object = None
 
     def _do_ready(self) -> None:
-        self._open = None
+        self._open = self._related = None
         self.refresh()
 
     def refresh(self) -> None:
         row, result = self.state.focus, self.state.result
         if row is None:
-            self._open = None
+            self._open = self._related = None
             self.send("sample", row=None)
             return
-        fields = fields_of(self.index, row)
+        fields = fields_of(self.index, row, self.state.query.sort_column)
         self.send(
             "sample",
             row=row,
@@ -40,6 +47,7 @@ class Inspector(StatePart):
             count=len(result.rows),
             code=python_line(self.index.dataset, str(fields["id"])),
         )
+        self._relate(row)
         if self._open and self._open.row == row:
             return
         self._open = None
@@ -47,6 +55,44 @@ class Inspector(StatePart):
             self._show(Inspection.of(self.index.dataset, row))
         else:
             self.later(partial(self._decode, row))
+
+    def _relate(self, row: int) -> None:
+        """Show the samples that go with this one, or offer to work out their likeness."""
+        index, job = self.index, self.index.vectors
+        if index.analysis.ready("vectors") is not None:
+            if self._related != (key := (row, index.audit.result)):
+                self._related = key
+                self.later(partial(self._send_related, row))
+            return
+        if len(index.table) <= _MOST_COMPARED_UNASKED and not index.analysis.settings.model:
+            job.start()
+        self.send("comparing", job=job_status(job))
+
+    async def _send_related(self, row: int) -> None:
+        index = self.index
+        sections = await in_pool(related, index.analysis, index.audit.result, row, _SIMILAR)
+        if row == self.state.focus:
+            blob, samples = await samples_message(
+                index, (r for rows in sections.values() for r in rows)
+            )
+            self.send("related", blob, row=row, sections=[*sections.items()], samples=samples)
+
+    def _do_compare(self) -> None:
+        self.index.vectors.start()
+        self._do_poll()
+
+    def _do_poll(self) -> None:
+        self.state.poll()
+        if self.state.focus is not None:
+            self._relate(self.state.focus)
+
+    def _do_like(self) -> None:
+        if self.state.focus is not None:
+            sample = str(self.index.table["id"].iat[self.state.focus])
+            self.state.query = replace(self.state.query, like=sample, sort=None, shuffle=None)
+
+    def _do_open(self, row: int) -> None:
+        self.state.step_to(checked_position(row, len(self.index.table)))
 
     async def _decode(self, row: int) -> None:
         def unless_passed() -> Inspection | None:

@@ -6,13 +6,15 @@ from typing import Any
 from panel.viewable import Child
 
 from dataloupe.page import messages
+from dataloupe.views.audit import Audit
 from dataloupe.views.exporter import Exporter
 from dataloupe.views.grid import Grid
 from dataloupe.views.histograms import Histograms
 from dataloupe.views.inspector import Inspector
+from dataloupe.views.map import MAP_SIZES, Map
 from dataloupe.views.part import StatePart, job_status
 from dataloupe.views.splits import Splits
-from dataloupe.views.state import BrowserState
+from dataloupe.views.state import TABS, BrowserState
 from dataloupe.views.toolbar import Toolbar
 
 _LONGEST_SEARCH = 200
@@ -23,11 +25,12 @@ class Shell(StatePart):
 
     histograms, toolbar, grid = Child(), Child(), Child()
     inspector, splits, exporter = Child(), Child(), Child()
+    audit, map = Child(), Child()
     picker = Child(doc="Stands in for the title on a server's page.")
     address = Child(doc="Present only when the browser has a page to itself.")
 
     _module = "shell"
-    _watched = ("query", "tab", "focus", "problem_count")
+    _watched = ("query", "tab", "focus", "problem_count", "stage")
 
     def __init__(self, state: BrowserState, **params: Any) -> None:
         super().__init__(
@@ -37,6 +40,8 @@ class Shell(StatePart):
             toolbar=Toolbar(state, sizing_mode="stretch_width"),
             inspector=Inspector(state, sizing_mode="stretch_both"),
             splits=Splits(state, in_tab=True, sizing_mode="stretch_both"),
+            audit=Audit(state, sizing_mode="stretch_both"),
+            map=Map(state, sizing_mode="stretch_both"),
             exporter=Exporter(state),
             **params,
         )
@@ -49,6 +54,11 @@ class Shell(StatePart):
             ownsPage=self.address is not None,
             hasFacets=bool(messages.shown_facets(self.index.facets)),
             tab=self.state.tab,
+            tabs=[
+                tab
+                for tab in TABS
+                if {"map": len(dataset) in MAP_SIZES, "audit": len(dataset)}.get(tab, True)
+            ],
             search=self.state.query.search,
             isInspecting=self.state.focus is not None,
             problems=len(dataset.problems),
@@ -64,7 +74,7 @@ class Shell(StatePart):
 
     def _do_search(self, text: str) -> None:
         query = replace(self.state.query, search=str(text)[:_LONGEST_SEARCH])
-        self.state.param.update(query=query, tab="samples")
+        self.state.param.update(query=query, tab="map" if self.state.tab == "map" else "samples")
 
     def _do_about(self) -> None:
         self.send("about", **messages.about(self.index.dataset))

@@ -16,7 +16,7 @@ class Splits(StatePart):
     """Statistics of the whole dataset. Every count and bar leads to its samples."""
 
     _module = "splits"
-    _watched = ("is_measured", "tab")
+    _watched = ("stage", "tab")
 
     def __init__(self, state: BrowserState, *, in_tab: bool = False, **params: Any) -> None:
         super().__init__(state, **params)
@@ -43,12 +43,11 @@ class Splits(StatePart):
             self.later(partial(self._send_pixels, pixels))
 
     def _do_poll(self) -> None:
-        self.state.poll_measures()
+        self.state.poll()
         self.refresh()
 
     def _do_show(self, filters: dict[str, str]) -> None:
-        query = self.index.without_unknown(Query().where(filters))
-        self.state.param.update(query=query, tab="samples")
+        self.state.show(Query().where(filters), self.state.focus)
 
     async def _send_pixels(self, stats: PixelStats) -> None:
         message, means = await in_pool(messages.pixels, self.index.dataset, stats)

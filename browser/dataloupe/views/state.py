@@ -10,7 +10,7 @@ from dataloupe.query import Query
 from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe_loaders.images import Rows
 
-TABS = ("samples", "splits")
+TABS = ("samples", "splits", "audit", "map")
 NO_CAPTIONS = "none"
 NO_ROWS: Rows = np.empty(0, np.intp)
 
@@ -23,7 +23,8 @@ class BrowserState(param.Parameterized):
     tile_px = param.Integer(default=56, bounds=TILE_BOUNDS_PX, doc="Side of a square tile.")
     captions = param.String(doc="The column shown under each tile.")
     notice = param.String(doc="Why the view is not quite what was asked for.")
-    is_measured = param.Boolean(doc="Whether the pixel statistics have arrived.")
+    stage = param.Integer(doc="The index's, when this visitor last asked.")
+    colour = param.String(doc="The column that colours the map, or nothing for the usual one.")
     problem_count = param.Integer(doc="How many are known, which grows as images are decoded.")
 
     def __init__(self, index: Index, **params: Any) -> None:
@@ -31,14 +32,15 @@ class BrowserState(param.Parameterized):
         self.defaults = {
             "tile_px": index.thumbnails.default_tile_px,
             "captions": "label" if index.table["label"].notna().any() else "id",
+            "colour": "",
         }
-        super().__init__(**self.defaults | params)
+        super().__init__(**self.defaults | params, stage=index.stage)
         self._answered: tuple[object, Result] | None = None
 
     @property
     def result(self) -> Result:
         """The samples that match `query`."""
-        question = (self.query, self.is_measured)
+        question = (self.query, self.stage)
         if self._answered is None or self._answered[0] != question:
             self._answered = question, self.index.select(self.query)
         return self._answered[1]
@@ -47,13 +49,17 @@ class BrowserState(param.Parameterized):
     def caption_choices(self) -> list[str]:
         return [*self.index.table.columns, NO_CAPTIONS]
 
+    def show(self, query: Query, focus: int | None = None) -> None:
+        """Go to the grid of a query's samples."""
+        self.param.update(query=self.index.without_unknown(query), tab="samples", focus=focus)
+
     def step_to(self, row: int) -> None:
         """Inspect another sample. If just the inspected one is selected, the selection follows."""
         follows = len(self.selection) == 1 and self.selection[0] == self.focus
         self.param.update(focus=row, **({"selection": np.array([row])} if follows else {}))
 
-    def poll_measures(self) -> None:
-        self.is_measured = self.index.pixel_stats.result is not None
+    def poll(self) -> None:
+        self.stage = self.index.stage
         self.count_problems()
 
     def count_problems(self) -> None:

@@ -14,7 +14,7 @@ MOST_COPIED_IDS = 100_000
 
 class Toolbar(StatePart):
     _module = "toolbar"
-    _watched = ("query", "is_measured", "selection", "tile_px", "captions", "notice")
+    _watched = ("query", "stage", "selection", "tile_px", "captions", "notice")
 
     def refresh(self) -> None:
         state, query = self.state, self.state.query
@@ -35,11 +35,12 @@ class Toolbar(StatePart):
             captions=state.captions,
             captionChoices=state.caption_choices,
             notice=state.notice,
-            measuring=job_status(self.index.pixel_stats) if state.result.is_waiting else None,
+            like=query.like,
+            measuring=job_status(job) if (job := state.result.awaited) else None,
         )
 
     def _do_poll(self) -> None:
-        self.state.poll_measures()
+        self.state.poll()
         self.refresh()
 
     def _do_remove(self, name: str, value: str) -> None:
@@ -53,11 +54,13 @@ class Toolbar(StatePart):
         self.state.query = self.state.query.unfiltered()
 
     def _do_sort(self, sort: str | None) -> None:
-        self.state.query = self.index.without_unknown(replace(self.state.query, sort=sort))
+        self.state.query = self.index.without_unknown(
+            replace(self.state.query, sort=sort, like=None)
+        )
 
     def _do_shuffle(self, isOn: bool) -> None:
         seed = random.randrange(1, 10_000) if isOn else None
-        self.state.query = replace(self.state.query, shuffle=seed)
+        self.state.query = replace(self.state.query, shuffle=seed, like=None)
 
     def _do_resize(self, tilePx: int) -> None:
         self.state.tile_px = tilePx

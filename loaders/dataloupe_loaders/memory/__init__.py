@@ -18,7 +18,7 @@ from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.memory import frames, items, pytorch, streams
 from dataloupe_loaders.memory.options import MemoryOptions
-from dataloupe_loaders.memory.values import in_memory, is_image, is_path
+from dataloupe_loaders.memory.values import ValueImages, in_memory, is_image, is_path
 from dataloupe_loaders.named_arrays import LABEL_WORDS, parts_of_arrays, stack_images
 from dataloupe_loaders.splits import SPLIT_NAMES
 from dataloupe_loaders.tensors import is_array
@@ -46,6 +46,8 @@ def needs_no_arguments(function: Callable[..., object]) -> bool:
 
 def _parts(data: Any, ledger: Ledger, options: MemoryOptions) -> list[Part]:
     data = _unwrapped(data)
+    if isinstance(data, Dataset):
+        return [_from_dataset(data)]
     if isinstance(data, Mapping):
         return _named_parts(data, ledger, options)
     if isinstance(data, pd.DataFrame):
@@ -96,6 +98,15 @@ def _title(data: Any) -> str:
     is_plain = type(data).__module__ in ("builtins", "numpy", "torch", "pandas") or callable(data)
     own = getattr(getattr(data, "info", None), "dataset_name", None)
     return str(own or ("Images" if is_plain else type(data).__name__))
+
+
+def _from_dataset(data: Dataset) -> Part:
+    images = data.image_source
+    return Part(
+        ValueImages(len(data), data.image, {"channels": "last"}),
+        data.table.drop(columns=["id", "split"]),
+        has_pixels=images.display_range is not None,
+    )
 
 
 def _from_array(data: Any, ledger: Ledger, options: MemoryOptions) -> Part:

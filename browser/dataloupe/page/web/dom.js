@@ -52,6 +52,8 @@ const ICON_PATHS = {
   sidebar: "M2 3h12v10H2zM6 3v10",
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
+  lasso:
+    "M5 10.7C3.2 10 2 8.6 2 7c0-2.5 2.7-4.5 6-4.5s6 2 6 4.5-2.7 4.5-6 4.5M7.5 11a1.25 1.25 0 1 1-2.5 0 1.25 1.25 0 0 1 2.5 0zM6 12.2c0 1-.6 1.8-1.8 2",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
 };
 /** @typedef {keyof typeof ICON_PATHS} IconName */

@@ -26,6 +26,7 @@ const RANGE = /^(-?\d[\d.e+-]*?)?\.\.(-?\d[\d.e+-]*)?$/;
 /** @param {string} value The empty value stands for a missing one. @param {string} column */
 export function valueName(value, column) {
   if (value === "") return column === "label" ? "(unlabelled)" : "(none)";
+  if (column === "lasso") return "on the map";
   const [, start, end] = (column !== "label" && RANGE.exec(value)) || [];
   if (start && end) return `${start} – ${end}`;
   return start ? `≥ ${start}` : end ? `< ${end}` : value;

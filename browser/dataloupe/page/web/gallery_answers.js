@@ -27,7 +27,14 @@ const answerShell = ({ content, state }, send) => ({
       notes: 0,
       ignored: 0,
     };
-    send("shell", { ...heading, ownsPage: true, tab, search: query.search, isInspecting: focus !== null });
+    send("shell", {
+      ...heading,
+      ownsPage: true,
+      tab,
+      tabs: ["samples", "splits"],
+      search: query.search,
+      isInspecting: focus !== null,
+    });
   },
   close: () => state.update({ focus: null }),
   tab: ({ tab }) => state.update({ tab }),

@@ -2,6 +2,7 @@ import { copyableCode } from "./clipboard.js";
 import { fill, h, iconButton, onKeys } from "./dom.js";
 import { receiveFiles } from "./files.js";
 import { columnName, number } from "./format.js";
+import { relatedSamples } from "./inspector_related.js";
 import { decodeSprites } from "./sprites.js";
 import { Viewer } from "./viewer.js";
 
@@ -38,6 +39,7 @@ export function mountInspector(root, channel) {
     for (const element of file) element.hidden = !text;
     file[1].textContent = text;
   };
+  const related = relatedSamples(channel, () => row);
   const previous = iconButton("left", "Previous sample", step(-1));
   const next = iconButton("right", "Next sample", step(1));
   const tools = [
@@ -52,7 +54,17 @@ export function mountInspector(root, channel) {
     h("header", {}, title, place, previous, next, iconButton("close", "Close the inspector", close)),
     h(".frame", {}, viewer.canvas, failure),
     h(".tools", {}, readout, ...tools),
-    h(".details", {}, fields, h("h3", {}, "Histogram", description), histogram, h("h3", {}, "Python"), code),
+    h(
+      ".details",
+      {},
+      related.evidence,
+      fields,
+      related.similar,
+      h("h3", {}, "Histogram", description),
+      histogram,
+      h("h3", {}, "Python"),
+      code,
+    ),
   );
   const idle = h("p.idle.muted", {}, "Click a sample to inspect it.");
   fill(root, panel, idle);
@@ -82,6 +94,7 @@ export function mountInspector(root, channel) {
   channel.on("sample", (sample) => {
     if (sample.row === null && row === null) return;
     if (sample.row !== row) panel.ariaBusy = "true";
+    if (sample.row !== row) related.outdate();
     row = sample.row;
     panel.hidden = row === null;
     idle.hidden = row !== null;

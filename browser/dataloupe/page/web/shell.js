@@ -13,9 +13,11 @@ export function mountShell(root, channel) {
   const left = h("aside.sidebar", { "aria-label": "Filters" }, channel.child("histograms"));
   const middle = h(".middle", {}, channel.child("toolbar"), h(".slot", {}, grid));
   const right = h(".inspector", { hidden: true }, inspector);
+  const map = h(".map", { hidden: true }, channel.child("map"));
   const pages = {
-    samples: h(".page", {}, left, middle, right),
+    samples: h(".page", {}, left, map, middle, right),
     splits: h(".page", { hidden: true }, h(".slot", {}, channel.child("splits"))),
+    audit: h(".page", { hidden: true }, h(".slot", {}, channel.child("audit"))),
   };
   const [title, filters] = [h("strong.title"), sidebarSwitch(left)];
   const brand = h("span.brand", {}, icon("loupe"), h("span", {}, "dataloupe"));
@@ -47,14 +49,17 @@ export function mountShell(root, channel) {
     const isInUse =
       root.matches(":focus-within") || (state.ownsPage && document.activeElement === document.body);
     fill(title, state.title, state.subtitle && h("span.muted", {}, state.subtitle));
-    tabs.update(state.tab);
+    tabs.update(state);
     search.update(state.search);
     about.update(state);
     right.hidden = !state.isInspecting;
     left.hidden = !state.hasFacets;
-    filters.hidden = left.hidden || state.tab !== "samples";
-    const losesFocus = [right, pages.splits].some((each) => each.matches(":focus-within"));
-    for (const [name, page] of Object.entries(pages)) page.hidden = name !== state.tab;
+    // The map opens beside the grid, which then shows what its lasso caught.
+    const shown = state.tab === "map" ? "samples" : state.tab;
+    map.hidden = state.tab !== "map";
+    filters.hidden = left.hidden || shown !== "samples";
+    const losesFocus = [right, pages.splits, pages.audit].some((each) => each.matches(":focus-within"));
+    for (const [name, page] of Object.entries(pages)) page.hidden = name !== shown;
     root.classList.toggle("framed", !state.ownsPage);
     if (isFirst && state.ownsPage) header.append(themeSwitch(root));
     isFirst = false;

@@ -3,29 +3,37 @@ import { plural } from "./format.js";
 
 /** @import { Channel } from "./channel.js" */
 
-const TAB_TITLES = { samples: "Samples", splits: "Splits" };
+const TAB_TITLES = { samples: "Samples", splits: "Splits", audit: "Audit", map: "Map" };
 
 /** @param {Channel} channel */
 export function tabList(channel) {
-  const names = Object.keys(TAB_TITLES);
   const open = (/** @type {string} */ tab) => channel.send("tab", { tab });
-  const buttons = Object.entries(TAB_TITLES).map(([tab, title]) =>
-    h("button", { role: "tab", onclick: () => open(tab) }, title),
+  const buttons = Object.fromEntries(
+    Object.entries(TAB_TITLES).map(([tab, title]) => [
+      tab,
+      h("button", { role: "tab", onclick: () => open(tab) }, title),
+    ]),
   );
-  const element = h("nav.tabs", { role: "tablist" }, ...buttons);
-  let current = 0;
+  const element = h("nav.tabs", { role: "tablist" }, ...Object.values(buttons));
+  let [names, current] = [["samples"], 0];
   const step = (/** @type {number} */ by) => () => {
-    const next = (current + by + names.length) % names.length;
+    const next = names[(current + by + names.length) % names.length];
     buttons[next].focus();
-    open(names[next]);
+    open(next);
   };
   onKeys(element, { ArrowLeft: step(-1), ArrowRight: step(1) });
   return {
     element,
-    update(/** @type {string} */ tab) {
-      current = names.indexOf(tab);
-      for (const [i, button] of buttons.entries()) {
-        Object.assign(button, { ariaSelected: i === current, tabIndex: i === current ? 0 : -1 });
+    /** @param {{tab: string, tabs: string[]}} state */
+    update({ tab, tabs }) {
+      [names, current] = [tabs, tabs.indexOf(tab)];
+      for (const [name, button] of Object.entries(buttons)) {
+        const isOpen = name === tab;
+        Object.assign(button, {
+          ariaSelected: isOpen,
+          tabIndex: isOpen ? 0 : -1,
+          hidden: !tabs.includes(name),
+        });
       }
     },
   };

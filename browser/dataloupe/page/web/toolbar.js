@@ -32,13 +32,15 @@ function chips(channel) {
   };
   return {
     element,
-    /** @param {{filters: [string, string[]][], search: string}} state */
-    update({ filters, search }) {
+    /** @param {{filters: [string, string[]][], search: string, like?: string}} state */
+    update({ filters, search, like }) {
       const all = filters.flatMap(([name, values]) =>
         values.map((value) =>
           chip(name, valueName(value, name), () => channel.send("remove", { name, value })),
         ),
       );
+      if (like)
+        all.push(chip("like", like.split("/").pop() ?? like, () => channel.send("sort", { sort: null })));
       if (search) all.push(chip("search", search, () => channel.send("unsearch")));
       fill(
         element,
@@ -141,7 +143,7 @@ function status(channel) {
     element,
     update({ notice, measuring }) {
       element.hidden = !notice && !measuring;
-      if (measuring) fill(element, progressBar(measuring, "Measuring pixels"));
+      if (measuring) fill(element, progressBar(measuring, "Working"));
       else fill(element, h("span", { role: "alert" }, notice), dismiss);
       if (measuring && !measuring.error) poll();
     },

@@ -1,0 +1,125 @@
+"""How much each label is contradicted by a classifier that never saw it, and by the neighbours."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataloupe.auditing.features import Vectors, unit
+from dataloupe_loaders.progress import reporting
+
+FEWEST_IN_CLASS = 5
+_FOLDS = 5
+_LANDMARKS = 1200
+_RIDGE = 0.5
+_ROWS_AT_ONCE = 4096
+_LEAST_SKILL = 0.7
+"""The share of the way from guessing to being always right that the classifier must come."""
+_LEAST_RECALL = 0.5
+
+
+@dataclass(frozen=True)
+class Opinions:
+    scores: NDArray[np.float32]
+    """From 0 to 1, or NaN for a sample that is not judged."""
+    suggested: NDArray[np.intp]
+    """The likeliest other class, or -1."""
+    is_told_apart: NDArray[np.bool_]
+    """By class: whether the features recognise it well enough to doubt its labels."""
+    accuracy: float
+    """Averaged over the classes."""
+
+
+def judge_labels(
+    vectors: Vectors, codes: NDArray[Any], neighbours: NDArray[Any]
+) -> Opinions | None:
+    """Judge the labels, where -1 is none. Returns None with fewer than two classes to learn."""
+    sizes = np.bincount(codes[codes >= 0], minlength=1)
+    is_learnt = sizes >= FEWEST_IN_CLASS
+    if is_learnt.sum() < 2:
+        return None
+    rows = np.flatnonzero((codes >= 0) & is_learnt[codes])
+    learnt = np.flatnonzero(is_learnt)
+    fit, rival, choice, is_right = _cross_validated(vectors[rows], learnt.searchsorted(codes[rows]))
+    support = _support(codes, rows, neighbours[rows], sizes)
+    scores, suggested = np.full(len(codes), np.nan, np.float32), np.full(len(codes), -1)
+    scores[rows] = ((rival - fit - 0.2 * np.log(support + 0.01) + 2) / 3.9).clip(0, 1)
+    suggested[rows] = learnt[choice]
+
+    recalls = np.bincount(codes[rows], is_right, len(sizes)) / sizes.clip(1)
+    accuracy, chance = float(recalls[learnt].mean()), 1 / len(learnt)
+    has_skill = accuracy - chance >= _LEAST_SKILL * (1 - chance)
+    return Opinions(scores.round(4), suggested, (recalls >= _LEAST_RECALL) & has_skill, accuracy)
+
+
+def _support(codes: Any, rows: Any, neighbours: Any, sizes: Any) -> Any:
+    """Return the share of neighbours with a sample's label, as if no class were commoner."""
+    theirs, own = np.append(codes, -1)[neighbours], codes[rows, None]
+    # A class of ten cannot fill fifty places.
+    is_counted = (theirs >= 0) & (np.arange(neighbours.shape[1]) < sizes[own] // 2)
+    weights = is_counted * np.minimum(1, sizes[own] / sizes[theirs].clip(1)).astype(np.float32)
+    return (weights * (theirs == own)).sum(axis=1) / weights.sum(axis=1).clip(1e-6)
+
+
+def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
+    """Fit kernel ridge regression on landmarks, with every class weighing the same.
+
+    Returns how well each sample's outputs fit its own class, its best other output and that
+    class, and whether its own is the highest. A fold is left out by subtracting its sums.
+    """
+    from scipy.linalg import solve
+    from scipy.sparse import csr_array
+
+    sizes = np.bincount(codes)
+    shuffled = np.random.RandomState(0).permutation(len(codes))
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    ranks = np.empty(len(codes), np.intp)
+    ranks[by_class] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    landmarks = vectors[np.argsort(ranks, kind="stable")[: min(_LANDMARKS, 300 + len(codes) // 8)]]
+    weights = np.sqrt(sizes.mean() / sizes).astype(np.float32)[codes]
+    chunks = [
+        (fold, rows[start : start + _ROWS_AT_ONCE])
+        for fold in range(_FOLDS)
+        for rows in [np.flatnonzero(ranks % _FOLDS == fold)]
+        for start in range(0, len(rows), _ROWS_AT_ONCE)
+    ]
+
+    def kernel(some: Vectors) -> Any:
+        values = some @ landmarks.T
+        return np.expm1(values, out=values) / np.float32(np.e)
+
+    grams = np.zeros((_FOLDS, len(landmarks), len(landmarks)))
+    targets = np.zeros((_FOLDS, len(landmarks), len(sizes)))
+    fit, rival = np.zeros((2, len(codes)), np.float32)
+    choice, is_right = np.zeros(len(codes), np.intp), np.zeros(len(codes), bool)
+    with reporting("Judging labels", 2 * len(chunks), " steps") as report:
+        for done, (fold, rows) in enumerate(chunks, start=1):
+            weighted = kernel(vectors[rows]) * weights[rows, None]
+            hot = csr_array(
+                (weights[rows], (codes[rows], np.arange(len(rows)))), (len(sizes), len(rows))
+            )
+            grams[fold] += weighted.T @ weighted
+            targets[fold] += (hot @ weighted).T
+            report(done)
+        gram = grams.sum(axis=0) + _RIDGE * (kernel(landmarks) + 0.05 * np.eye(len(landmarks)))
+        target = targets.sum(axis=0)
+        models = [
+            solve(gram - grams[fold], target - targets[fold], assume_a="sym").astype(np.float32)
+            for fold in range(_FOLDS)
+        ]
+        # What the outputs usually are for each class: a shirt is expected to look like a T-shirt.
+        usual = unit(np.sqrt((target.T @ np.mean(models, axis=0)).clip(0)))
+        for done, (fold, rows) in enumerate(chunks, start=len(chunks) + 1):
+            outputs, places = (
+                kernel(vectors[rows]) @ models[fold],
+                (np.arange(len(rows)), codes[rows]),
+            )
+            is_right[rows] = outputs.argmax(axis=1) == codes[rows]
+            fit[rows] = outputs[places] + np.vecdot(np.sqrt(outputs.clip(0)), usual[codes[rows]])
+            # Weighing lifted the rare classes, which must not turn their neighbours into suspects.
+            outputs *= np.sqrt(np.minimum(1, sizes / sizes[codes[rows], None]))
+            outputs[places] = -np.inf
+            rival[rows], choice[rows] = outputs.max(axis=1), outputs.argmax(axis=1)
+            report(done)
+    return fit, rival, choice, is_right

@@ -1,0 +1,129 @@
+"""Images that are unlike the rest of their own dataset, and the measures that show it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dataloupe.auditing.neighbours import Neighbours
+from dataloupe.scanning.records import LEVEL_BINS, MODES, Records
+from dataloupe.stats.pixels import brightness
+from dataloupe_loaders.tables import classes_column
+
+Mask = NDArray[np.bool_]
+
+FEWEST_TO_JUDGE = 8
+_NEARLY_ALL, _RARE = 0.9, 0.1
+OUTLIER_FENCE = 3
+
+
+def measures(records: Records) -> pd.DataFrame:
+    """Return the columns that describe each image. An unreadable one has none."""
+    is_unreadable = records["width"] == 0
+    numbers = {
+        "brightness": brightness(records),
+        "contrast": records["contrast"],
+        "sharpness": records["sharpness"],
+        "clipped": records["levels"][:, :, -1].mean(axis=1, dtype=np.float32),
+    }
+    table = pd.DataFrame(numbers).astype(float).round(4).mask(pd.Series(is_unreadable), axis=0)
+    for side in ("width", "height"):
+        table[side] = pd.arrays.IntegerArray(records[side].astype(np.int64), is_unreadable)
+    names = [*MODES, *(f"deep {name}" for name in MODES)]
+    codes = np.where(
+        is_unreadable, -1, records["mode"].astype(int) + len(MODES) * ~records["is_eight_bit"]
+    )
+    return table.assign(colour_mode=classes_column(codes, names).remove_unused_categories())
+
+
+def odd_images(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
+    """Return, by kind, the images that are far from the usual, in spread and in plain terms too."""
+    is_readable = records["width"] > 0
+    kinds = _odd_among(records[is_readable], table[is_readable]) if is_readable.any() else {}
+    found = {"unreadable": ~is_readable}
+    for kind, is_odd in kinds.items():
+        found[kind] = np.zeros(len(records), bool)
+        found[kind][is_readable] = is_odd
+    return found
+
+
+def outlier_scores(lengths: NDArray[np.float32], neighbours: Neighbours) -> NDArray[np.float64]:
+    """Return the distance to the nearest neighbours, in interquartile ranges above the rest's."""
+    rows, cosines = neighbours.rows[:, :10], neighbours.likeness[:, :10]
+    own, theirs = lengths[:, None], lengths[rows]
+    distances = np.sqrt((own**2 + theirs**2 - 2 * own * theirs * cosines).clip(0))
+    is_judged = (rows >= 0).any(axis=1)
+    scores = np.full(len(rows), np.nan)
+    if is_judged.any():
+        means = distances[is_judged].mean(axis=1, where=rows[is_judged] >= 0)
+        low, high = np.quantile(means, [0.25, 0.75])
+        scores[is_judged] = (means - high) / max(high - low, 0.08 * high, 1e-6)
+    return scores.round(3)
+
+
+def _odd_among(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
+    contrast, clipped, sharpness = (
+        table[name].to_numpy() for name in ("contrast", "clipped", "sharpness")
+    )
+    is_blank = (_flatness(records) < 1) & (records["sharpness"] == 0) | (
+        contrast < 0.02 * np.median(contrast)
+    )
+    if 2 * is_blank.sum() > len(records) >= FEWEST_TO_JUDGE:  # such as a set of plain colours
+        is_blank[:] = False
+    if len(records) < FEWEST_TO_JUDGE:
+        return {"blank": is_blank}
+    highlights = _highlights(records)
+    areas = np.log2(records["width"].astype(float) * records["height"])
+    aspects = np.log2(records["width"] / records["height"])
+    modes = table["colour_mode"].cat.codes.to_numpy()
+    mode_shares = np.bincount(modes) / len(modes)
+    is_dark = _far_below(np.log2(highlights), 2, 1.3) & _far_below(
+        np.log2(table["brightness"].to_numpy() + 0.002), 1.5, 1
+    )
+    is_blown = _far_below(-clipped, 3, 0.4) & ~_is_cut_out(records)
+    return {
+        "blank": is_blank,
+        "dark": is_dark & ~is_blank,
+        "blown out": is_blown & ~is_blank,
+        "blurry": _far_below(np.log2(sharpness + 0.01), 2, 0.7) & ~is_blank,
+        "odd size": _far_out(areas, 2.5)
+        | _strays(records["width"].astype(np.int64) << 32 | records["height"]),
+        "odd shape": _far_out(aspects, 1.2),
+        "odd colour mode": (mode_shares[modes] <= _RARE) & (mode_shares.max() > 0.5) & ~is_blank,
+    }
+
+
+def _flatness(records: Records) -> Any:
+    return np.ptp(records["grey"], axis=(1, 2))
+
+
+def _is_cut_out(records: Records) -> Mask:
+    """Mark objects on a white background, which keep their shadows and are not overexposed."""
+    grey = records["grey"]
+    border = np.concatenate([grey[:, 0], grey[:, -1], grey[:, :, 0], grey[:, :, -1]], axis=1)
+    return np.asarray(((border >= 245).mean(axis=1) > 0.6) & (grey.min(axis=(1, 2)) < 110))
+
+
+def _highlights(records: Records) -> Any:
+    """Return the level of the brightest 2% of pixels, which a dark background does not lower."""
+    shares = records["levels"].astype(np.float32).cumsum(axis=2)
+    return ((shares < 0.98).sum(axis=2).max(axis=1) + 1) / LEVEL_BINS
+
+
+def _far_below(values: Any, fences: float, least_gap: float) -> Mask:
+    """Mark what is fences interquartile ranges below the quartile, and well below the median."""
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+    return np.asarray(values < min(low - fences * (high - low), middle - least_gap))
+
+
+def _far_out(values: Any, least_gap: float) -> Mask:
+    return _far_below(values, 3, least_gap) | _far_below(-values, 3, least_gap)
+
+
+def _strays(values: Any) -> Mask:
+    """Mark all that differ, if nearly all are the same."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return np.asarray(
+        (values != distinct[counts.argmax()]) & (counts.max() >= _NEARLY_ALL * len(values))
+    )

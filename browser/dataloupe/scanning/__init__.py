@@ -1,0 +1,107 @@
+"""The one pass over the pixels, from which the statistics, hashes and features all come."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dataloupe.jobs import in_order
+from dataloupe.scanning.records import RECORD, Records, is_light, measure
+from dataloupe.scanning.store import Store, Take
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.images import WORKERS, ImageSource, Rows
+from dataloupe_loaders.progress import reporting
+
+_PROBED_ROWS = 5
+_STACKED_ROWS = 1024
+_DECODED_ROWS = 128
+_LARGE_ROWS = 16
+_SLOW_IMAGE_S = 0.001
+_WORTH_PROCESSES_S = 4
+_IDLE_WORKER_S = 10
+
+_turns: "WeakKeyDictionary[ImageSource, threading.Lock]" = WeakKeyDictionary()
+_in_worker: list[ImageSource] = []
+
+
+def scan(dataset: Dataset, take: Take) -> None:
+    """Hand take the records of all samples, some positions at a time and in any order."""
+    images, rows = dataset.image_source, dataset.source_rows(np.arange(len(dataset)))
+    is_readable = np.zeros(len(dataset), bool)
+
+    def note(positions: Rows, records: Records) -> None:
+        is_readable[positions] = records["width"] > 0
+        take(positions, records)
+
+    # Small stacked images are measured about as fast as their records would be read back.
+    kept = None if is_light(images) else images
+    # A second pass that is asked for meanwhile waits, and then finds the first one's records.
+    with _turns.setdefault(images, threading.Lock()), Store(kept, rows, "scan", RECORD) as store:
+        for positions, records in _measured(images, rows, store.recall(note)):
+            note(positions, records)
+            readable = records["width"] > 0  # the others are tried again next time
+            store.add(positions[readable], records[readable])
+    if not images.is_stacked:
+        images.vouch_for(rows[is_readable])
+        if not is_readable.all():
+            dataset[~is_readable].check()  # which gives the reasons, that a worker kept to itself
+
+
+def all_records(dataset: Dataset) -> Records:
+    records = np.zeros(len(dataset), RECORD)
+    scan(dataset, records.__setitem__)
+    return records
+
+
+def _measured(images: ImageSource, rows: Rows, positions: Rows) -> Iterator[tuple[Rows, Records]]:
+    if not len(positions):
+        return
+    with reporting("Measuring pixels", len(rows), " images") as report:
+        probes, rest = positions[1:_PROBED_ROWS], positions[_PROBED_ROWS:]
+        yield positions[:1], measure(images, rows[positions[:1]])  # which pays for the imports
+        if not len(probes):
+            return
+        start = time.thread_time()
+        records = measure(images, rows[probes])
+        image_s = (time.thread_time() - start) / len(probes)
+        yield probes, records
+        is_quick = image_s < _SLOW_IMAGE_S or records["width"].max() < 256
+        size = _STACKED_ROWS if is_light(images) else _DECODED_ROWS if is_quick else _LARGE_ROWS
+        chunks = [rest[start : start + size] for start in range(0, len(rest), size)]
+        # Small images take more Python than decoding, and Python's threads take turns.
+        is_worth = is_quick and image_s * len(rest) > _WORTH_PROCESSES_S and not images.is_stacked
+        pool, work = _pool(images, in_processes=is_worth and images.fingerprint() is not None)
+        done = len(rows) - len(rest)
+        for chunk, records in zip(
+            chunks, in_order(pool, work, [rows[c] for c in chunks]), strict=True
+        ):
+            yield chunk, records
+            report(done := done + len(chunk))
+
+
+def _pool(images: ImageSource, *, in_processes: bool) -> tuple[Executor, Callable[[Rows], Records]]:
+    if not in_processes or WORKERS == 1:
+        return ThreadPoolExecutor(WORKERS), partial(measure, images)
+
+    from loky import ProcessPoolExecutor  # whose workers need no `if __name__` guard
+
+    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    pool = ProcessPoolExecutor(
+        WORKERS, timeout=_IDLE_WORKER_S, initializer=_adopt, initargs=(images,), env=one_thread
+    )
+    return pool, _measure_adopted
+
+
+def _adopt(images: ImageSource) -> None:
+    _in_worker.append(images)
+    if hasattr(os, "nice"):
+        os.nice(5)  # so that the page stays quick
+
+
+def _measure_adopted(rows: Rows) -> Records:
+    return measure(_in_worker[0], rows)

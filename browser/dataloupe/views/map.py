@@ -1,0 +1,118 @@
+"""The Map tab: every sample as a point, beside the grid of those that match."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dataloupe.facets import Ranges, facet_of
+from dataloupe.index import LASSO
+from dataloupe.lasso import as_filter
+from dataloupe.query import UNLABELLED
+from dataloupe.stats.palette import category_colours, ramp_colours, split_colours
+from dataloupe.views.part import StatePart, checked_position, job_status
+from dataloupe.views.state import BrowserState
+from dataloupe.views.strips import samples_message
+
+MAP_SIZES = range(10, 2_000_001)
+"""How many samples a dataset may have to get a map."""
+_MOST_COLOURS = 2000
+
+
+class Map(StatePart):
+    _module = "map"
+    _watched = ("stage", "tab", "query", "colour", "focus")
+
+    def __init__(self, state: BrowserState, **params: Any) -> None:
+        super().__init__(state, **params)
+        self._sent: dict[str, object] = {}
+
+    def _do_ready(self) -> None:
+        self._sent = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        state, job = self.state, self.index.places
+        if state.tab != "map" or len(self.index.table) not in MAP_SIZES:
+            return
+        if not job.is_cancelled:
+            job.start()
+        if (places := job.result) is None:
+            self.send("working", job=job_status(job), isCancelled=job.is_cancelled)
+            return
+        if self._is_news("places", True):
+            self.send("places", np.rint(places * 65535).astype("<u2").tobytes())
+        if self._is_news("colour", (state.colour, state.stage)):
+            self._send_colours()
+        if self._is_news("result", state.result):
+            matches = np.zeros(len(places), bool)
+            matches[state.result.rows] = True
+            self.send(
+                "matches",
+                np.packbits(matches, bitorder="little").tobytes(),
+                lasso=state.query.values(LASSO),
+            )
+        self.send("focus", row=state.focus)
+
+    def _is_news(self, name: str, value: object) -> bool:
+        is_news, self._sent[name] = self._sent.get(name) != value, value
+        return is_news
+
+    def _send_colours(self) -> None:
+        index, name = self.index, self.state.colour
+        choices = index.colourable
+        name = name if name in choices else choices[0]
+        column = index.column(name) if name in index.sortable else None
+        facet = index.facets.get(name) or (None if column is None else facet_of(name, column))
+        assert facet is not None
+        names = facet.categories[:_MOST_COLOURS]
+        present = [each for each in names if each != UNLABELLED]
+        if name == "split":
+            colours = list(split_colours(present).values())
+        else:
+            colours = (ramp_colours if isinstance(facet, Ranges) else category_colours)(
+                len(present)
+            )
+        codes = facet.members()[:, 0].clip(max=len(present)).astype("<u2")
+        self.send(
+            "colours",
+            codes.tobytes(),
+            column=name,
+            choices=choices,
+            names=names,
+            colours=colours,
+            totals=facet.totals[:_MOST_COLOURS].tolist(),
+        )
+
+    def _do_poll(self) -> None:
+        self.state.poll()
+        self.refresh()
+
+    def _do_cancel(self) -> None:
+        self.index.places.cancel()
+        self.refresh()
+
+    def _do_start(self) -> None:
+        self.index.places.start()
+        self.refresh()
+
+    def _do_colour(self, column: str) -> None:
+        if column in self.index.colourable:
+            self.state.colour = column
+
+    def _do_toggle(self, column: str, value: str, keepOthers: bool) -> None:
+        query = self.state.query.toggled(str(column), str(value), keep_others=keepOthers)
+        self.state.query = self.index.without_unknown(query)
+
+    def _do_lasso(self, corners: list[list[float]]) -> None:
+        self.state.query = self.state.query.where({LASSO: as_filter(corners) if corners else ()})
+
+    def _do_open(self, row: int) -> None:
+        self.state.step_to(checked_position(row, len(self.index.table)))
+
+    def _do_hover(self, row: int) -> None:
+        self.later(partial(self._send_sample, checked_position(row, len(self.index.table))))
+
+    async def _send_sample(self, row: int) -> None:
+        blob, samples = await samples_message(self.index, [row])
+        self.send("sample", blob, samples=samples)
