@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dataloupe.auditing import audit as audit
     from dataloupe.exporting import export as export
+    from dataloupe.exporting.saving import save as save
     from dataloupe.plotting import charts as charts
+    from dataloupe.predicting import attach as attach
     from dataloupe.query import Query as Query
+    from dataloupe.reviewing import review as review
     from dataloupe.viewers import Browser as Browser
     from dataloupe.viewers import Grid as Grid
     from dataloupe.viewers import Histograms as Histograms
@@ -33,6 +36,9 @@ _MODULES = {
     "DatasetError": "dataloupe_loaders.errors",
     "Query": "dataloupe.query",
     "audit": "dataloupe.auditing",
+    "attach": "dataloupe.predicting",
+    "review": "dataloupe.reviewing",
+    "save": "dataloupe.exporting.saving",
     "export": "dataloupe.exporting",
     "charts": "dataloupe.plotting",
     **dict.fromkeys(

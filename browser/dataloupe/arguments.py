@@ -72,6 +72,34 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
         )
 
 
+def add_attach_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "predictions and other columns, for the first source"
+    ).add_argument
+    add(
+        "--attach",
+        "--predictions",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="a table or an NPY file",
+    )
+    add("--attach-split", metavar="SPLIT", help="the split that its rows are for")
+    add(
+        "--attach-classes",
+        metavar="A,B",
+        type=partial(_value, "classes"),
+        help="the model's classes, in order",
+    )
+
+
+def attachments(parsed: argparse.Namespace) -> list[dict[str, Any]]:
+    return [
+        {"data": file, "split": parsed.attach_split, "classes": parsed.attach_classes}
+        for file in parsed.attach
+    ]
+
+
 def audit_options(parsed: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(parsed, name) for name in _AUDIT_OPTIONS}
 
@@ -81,14 +109,15 @@ def recipes(sources: Sequence[str], parsed: argparse.Namespace) -> list[Recipe]:
     return [Recipe(source, named | dict(parsed.option)) for source in sources or [DEFAULT_SOURCE]]
 
 
-def parse_sources(arguments: Sequence[str]) -> tuple[list[Recipe], dict[str, Any]]:
-    """Read what follows --args in `panel serve`: the sources, and the audit's options."""
+def parse_sources(arguments: Sequence[str]) -> argparse.Namespace:
+    """Read what follows --args in `panel serve`."""
     parser = argparse.ArgumentParser(prog="panel serve apps/dashboard.py --args")
     parser.add_argument("sources", nargs="*")
+    parser.add_argument("--read-only", action=argparse.BooleanOptionalAction)
     add_load_options(parser)
     add_audit_options(parser)
-    parsed = parser.parse_intermixed_args(arguments)
-    return recipes(parsed.sources, parsed), audit_options(parsed)
+    add_attach_options(parser)
+    return parser.parse_intermixed_args(arguments)
 
 
 def name_and_value(text: str) -> tuple[str, str]:

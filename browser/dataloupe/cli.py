@@ -7,7 +7,7 @@ from importlib import import_module
 
 from dataloupe_loaders.errors import DatasetError
 
-_SUBCOMMANDS = ("list", "info", "audit", "export", "cache")
+_SUBCOMMANDS = ("list", "info", "audit", "review", "clean", "export", "cache")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,5 +1,6 @@
 """Answers queries about one dataset. Every visitor shares it, and none can change it."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
@@ -15,8 +16,12 @@ from dataloupe.auditing.report import Report, make_report
 from dataloupe.facets import LENGTH, Counts, Facet, Mask, facets_of
 from dataloupe.jobs import Job
 from dataloupe.lasso import inside
+from dataloupe.predicting import attach
+from dataloupe.predicting.scoring import has_predictions, scored
 from dataloupe.query import UNLABELLED, Query
 from dataloupe.ranges import in_range, is_ordered
+from dataloupe.reviewing import Review
+from dataloupe.reviewing.verdicts import REVIEW, Standing, marked
 from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
 from dataloupe.thumbnails import Thumbnails
 from dataloupe_loaders.dataset import Dataset
@@ -62,7 +67,11 @@ class Index:
         self.vectors, self.places = Job(analysis.vectors), Job(analysis.places)
         self.audit = Job(self._run_audit)
         self.audit.result = report
-        self._hold(report.dataset if report else dataset)
+        self._base = report.dataset if report else dataset
+        """With the columns of the audit and of attachments, but not yet the decisions."""
+        self.review, self.standing = Review(self._base), Standing(len(dataset))
+        self._changes, self._changing = 0, threading.RLock()
+        self._hold()
 
     @property
     def stage(self) -> int:
@@ -73,7 +82,7 @@ class Index:
             self.places.result,
             self.analysis.ready("vectors"),
         )
-        return sum(each is not None for each in done)
+        return self._changes * 5 + sum(each is not None for each in done)
 
     @property
     def sortable(self) -> list[str]:
@@ -86,6 +95,32 @@ class Index:
         typed: pd.DataFrame = self.table.select_dtypes(exclude="str").dropna(axis=1, how="all")
         others = [*typed.columns, *[LENGTH] * (LENGTH in self.facets)]
         return sorted(others, key=lambda name: name not in ("label", LENGTH))
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the store has decisions that the table lacks."""
+        return self.review.revision != self.standing.revision
+
+    @property
+    def clean(self) -> Dataset:
+        """Every sample with its new label and tags, without what an audit or a model added."""
+        return marked(self.review.dataset, self.standing, with_states=False)
+
+    def sync(self) -> None:
+        """Take up the decisions that anyone has made since."""
+        if self.is_behind:
+            self._hold()
+
+    def attach(self, data: Any, **options: Any) -> tuple[str, ...]:
+        """Add predictions or other columns, and return what there is to say of the join."""
+        with self._changing:
+            known = len(self._base.about.notes)
+            self._base = attach(self._base, data, **options)
+            if self._base.about.probabilities is not self.analysis.dataset.about.probabilities:
+                self.audit = Job(self._run_audit)  # which ranks labels better with them
+            self.analysis.dataset = self._base
+            self._hold()
+            return self._base.about.notes[known:]
 
     def column(self, name: str) -> "pd.Series[Any] | None":
         """Return a column, or None for one that has not been worked out yet."""
@@ -118,6 +153,9 @@ class Index:
         masks: dict[str | None, Mask] = {
             name: self._mask(name, values) for name, values in query.filters
         }
+        if len(self.standing.excluded) and REVIEW not in masks:
+            # Filtering by that column is how to see the excluded.
+            masks[REVIEW] = self.standing.is_kept
         if query.search.strip():
             masks[None] = self._search(query.search.strip())
         mask = _all(masks.values())
@@ -134,15 +172,31 @@ class Index:
                 raise DatasetError(job.error or "The work that this needs was cancelled.")
         return self.select(query)
 
-    def _hold(self, dataset: Dataset) -> None:
-        self.facets = facets_of(dataset)
-        self._order = lru_cache(maxsize=4)(self._sorted_rows)
-        self._search = lru_cache(maxsize=4)(self._search_mask)
-        self.dataset, self.table = dataset, dataset.table
+    def _hold(self) -> None:
+        with self._changing:
+            standing = self.review.standing()
+            dataset, is_changed = marked(self._base, standing), len(standing.decided) > 0
+            dataset = scored(dataset) if is_changed and has_predictions(dataset) else dataset
+            self.kept_stats = self.pixel_stats
+            """The statistics of the samples that are not excluded, under their new labels."""
+            if is_changed:
+                self.kept_stats = Job(lambda: self._stats_of(dataset, standing.is_kept))
+            self.facets = facets_of(dataset)
+            self._order = lru_cache(maxsize=4)(self._sorted_rows)
+            self._search = lru_cache(maxsize=4)(self._search_mask)
+            self.dataset, self.table, self.standing = dataset, dataset.table, standing
+            self._changes += 1
+
+    def _stats_of(self, dataset: Dataset, is_kept: Mask) -> PixelStats:
+        records = self.analysis.ready("records")
+        return pixel_stats(dataset[is_kept], None if records is None else records[is_kept])
 
     def _run_audit(self) -> Report:
         report = make_report(self.analysis)
-        self._hold(report.dataset)
+        with self._changing:
+            added = report.dataset.table
+            self._base = self._base.with_columns({n: added[n] for n in added if n in _AUDITED})
+            self._hold()
         return report
 
     def _check(self, query: Query) -> None:

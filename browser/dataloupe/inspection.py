@@ -123,13 +123,13 @@ def _shown(source: str) -> str:
 
 def as_file(dataset: Dataset, row: int) -> tuple[str, bytes]:
     """Return a name and the sample's own file, or else a file that holds its pixels exactly."""
-    name = PurePosixPath(str(dataset.table["id"].iat[row])).name
+    name = PurePosixPath(dataset.id_of(row)).name
     images, source_row = dataset.image_source, dataset.source_row(row)
     if (original := images.original(source_row)) is not None:
         header = None if is_image_name(name) else images.header(source_row)
         return f"{name}.{header.format.lower()}" if header else name, original
     pixels, out = dataset.image(row), io.BytesIO()
-    if pixels.dtype == np.uint8:
+    if pixels.dtype == np.uint8 or (pixels.dtype == np.uint16 and pixels.ndim == 2):
         Image.fromarray(pixels).save(out, "PNG")
         return f"{name}.png", out.getvalue()
     np.save(out, pixels)

@@ -79,6 +79,9 @@ class Query:
             return self.where({column: [other for other in current if other != value]})
         return self.where({column: [*current, value] if keep_others else value})
 
+    def sorted_by(self, sort: str | None) -> Self:
+        return replace(self, sort=sort, like=None)
+
     def unfiltered(self) -> Self:
         return replace(self, filters=(), search="")
 

@@ -33,6 +33,9 @@ class View(Viewer):
         Another view, to share its filters and selection, or anything that `load` takes.
     height
         In pixels. The width is that of the notebook or layout.
+    read_only
+        Whether the page refuses decisions and uploads. By default it does under a Panel server
+        with no login.
     **options
         Those of `load`.
     """
@@ -48,7 +51,12 @@ class View(Viewer):
     _peers: "WeakSet[View]"
 
     def __init__(
-        self, source: "View | Loadable", *, height: int | None = None, **options: Any
+        self,
+        source: "View | Loadable",
+        *,
+        height: int | None = None,
+        read_only: bool | None = None,
+        **options: Any,
     ) -> None:
         super().__init__()
         if not isinstance(source, View):
@@ -64,6 +72,8 @@ class View(Viewer):
         else:
             self._state, self._peers = source._state, source._peers
         self._peers.add(self)
+        if read_only is not None:
+            self._state.read_only = read_only
         self._size: dict[str, Any] = {
             "height": height or self._default_height,
             "sizing_mode": "stretch_width",
@@ -84,6 +94,16 @@ class View(Viewer):
         if isinstance(samples, Dataset):
             samples = samples.table["id"]
         self._state.selection = np.unique(self.dataset.positions(samples))
+
+    def attach(self, data: Any, **options: Any) -> None:
+        """Add predictions or other columns, as `dataloupe.attach` does."""
+        self._state.index.attach(data, **options)
+        self._state.poll()
+
+    def refresh(self) -> None:
+        """Show the decisions that were made elsewhere, such as through `dataloupe.review`."""
+        self._state.index.sync()
+        self._state.poll()
 
     def inspect(self, sample: int | str | None) -> None:
         """Open a sample of `dataset` in the inspector, or close it with None."""
@@ -135,7 +155,7 @@ class View(Viewer):
         changes: dict[str, object] = {}
         if names != {"selection"}:
             changes |= {"query": state.query, "filtered": self.dataset[state.result.rows]}
-        if not names or "selection" in names:
+        if not names or names & {"selection", "stage"}:
             changes["selected"] = self.dataset[state.selection]
         with param.edit_constant(self):
             self.param.update(changes)

@@ -34,6 +34,14 @@ class Recipe:
         return f"dl.load({', '.join([python_literal(self.source), *options])})"
 
 
+@dataclass(frozen=True, eq=False)
+class Probabilities:
+    """A model's, by row of the image source, so that subsets share them. NaN stands for none."""
+
+    classes: tuple[str, ...]
+    values: Any
+
+
 @dataclass(frozen=True)
 class About:
     """Everything that a dataset shares with its subsets, besides its images."""
@@ -44,6 +52,9 @@ class About:
     location: Path | None = None
     """The file or folder that was read, which nothing may be written to."""
     account: Account = field(default_factory=Account)
+    defines_indices: bool = False
+    """Whether the source itself numbers its classes, so that a model's index can mean only one."""
+    probabilities: Probabilities | None = None
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
     """Guesses that were made while loading, each with the option that overrides it."""

@@ -48,6 +48,8 @@ class Ledger:
     ignored: dict[str, str] = field(default_factory=dict)
     """Reasons by path. A file that is neither here nor used gets a general one."""
     unlisted: list[str] = field(default_factory=list)
+    defines_indices: bool | None = None
+    """Whether the source numbers its classes. The first reader to know says."""
     listing: Listing | None = None
     """The files that were seen, if the source is made of files."""
 

@@ -10,6 +10,7 @@ from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.class_sets import from_one_hot
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.labels import TEXT_COLUMNS, Labelling, spelled
+from dataloupe_loaders.saved import ID_COLUMN
 from dataloupe_loaders.splits import SPLIT_NAMES, split_in
 from dataloupe_loaders.wording import abridged, squashed, words
 
@@ -155,6 +156,8 @@ def _label_columns(
         given = given.split(",")
     if given is not None:
         return [[named_column(columns, "labels", name) for name in given]]
+    if ID_COLUMN in columns:  # we saved it, so no other column is the label
+        return ["label", "text"]
     known = find_column(columns, LABEL_COLUMNS)
     if known is not None and not _only_shares_the_name(known, tables):
         return LABEL_COLUMNS

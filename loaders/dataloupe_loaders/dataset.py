@@ -136,6 +136,9 @@ class Dataset:
             raise IndexError(f"Sample {position} is out of range for {len(self):,} samples.")
         return position % len(self)
 
+    def id_of(self, position: int) -> str:
+        return str(self._table["id"].iat[position])
+
     def source_row(self, position: int) -> int:
         """Return where a sample lies in `image_source`, which subsets share."""
         return position if self._rows is None else int(self._rows[position])
@@ -158,6 +161,21 @@ class Dataset:
         for name, values in columns.items():
             extended._table[name] = values
         return extended
+
+    def without_columns(self, names: Sequence[str]) -> Self:
+        narrowed = self[:]
+        narrowed._table = narrowed._table.drop(columns=list(names))
+        return narrowed
+
+    def with_labels(self, labels: Any) -> Self:
+        """Return these samples with another column of labels, as categories or as text."""
+        changed = self[:]
+        changed._table["label"] = labels
+        if self.text_coding:
+            used = set("".join(changed._table["label"].dropna())) - set(self.text_coding.alphabet)
+            alphabet = self.text_coding.alphabet + "".join(sorted(used))
+            changed.text_coding = TextCoding.of(changed._table["label"], alphabet)
+        return changed
 
     def without_empty_classes(self) -> Self:
         """Return these samples with only the classes that they use, which renumbers the rest."""

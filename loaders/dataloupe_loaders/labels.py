@@ -67,6 +67,8 @@ def settle_labels(
         sets = _in_given(sets, given)
     elif not declared:
         sets = _one_spelling(sets, np.bincount(codes[codes >= 0], minlength=len(sets)), ledger)
+    is_numbered = (numbers is not None or bool(declared)) and ledger.defines_indices is not False
+    ledger.defines_indices = bool(given) or is_numbered
     present = {name for each in sets for name in each}
     classes = given or [*declared, *natural_order(present - set(declared))]
     if kind == "multi" or (kind is None and any(len(set(each)) > 1 for each in sets)):

@@ -19,6 +19,7 @@ from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.display_range import checked_range
 from dataloupe_loaders.errors import DatasetError, Problem
 from dataloupe_loaders.mounts import Mounted
+from dataloupe_loaders.saved import as_saved, saved_options
 from dataloupe_loaders.sources import Folder, SingleFile, Source
 from dataloupe_loaders.tensors import is_array
 from dataloupe_loaders.wording import as_unicode
@@ -175,6 +176,7 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
         source = _with_archives(source)
         name = format or formats.choose(source)
         ledger = Ledger(listing=source.listing)
+        options = saved_options(source, ledger) | options
         dataset = _call(formats.find(name).read, f"The {name} format", options, source, ledger)
     if name != formats.FALLBACK and (
         left := set(source.image_names) - ledger.used - ledger.ignored.keys()
@@ -184,7 +186,7 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
             f'({len(left):,}). Pass format="{formats.FALLBACK}" to see those.'
         )
     dataset.about = replace(dataset.about, location=source.path)
-    return _with_account(dataset, name, ledger)
+    return as_saved(_with_account(dataset, name, ledger))
 
 
 def _with_archives(source: Source) -> Source:
@@ -206,6 +208,7 @@ def _with_account(dataset: Dataset, format: str, ledger: Ledger) -> Dataset:
     dataset.about = replace(
         dataset.about,
         format=format,
+        defines_indices=ledger.defines_indices is not False and bool(dataset.classes),
         account=ledger.account(),
         notes=tuple(dict.fromkeys(map(as_unicode, ledger.notes))),
         problems=tuple(dict.fromkeys(problems)),

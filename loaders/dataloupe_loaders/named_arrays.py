@@ -17,6 +17,7 @@ from dataloupe_loaders.given_labels import array_column
 from dataloupe_loaders.huggingface import named_classes
 from dataloupe_loaders.images import ImageSource
 from dataloupe_loaders.labels import spelled
+from dataloupe_loaders.saved import ID_COLUMN
 from dataloupe_loaders.splits import NO_SPLIT, split_in, split_of_path, split_order
 from dataloupe_loaders.wording import abridged, words
 
@@ -57,6 +58,15 @@ class NamedArray:
             for word in words(name)
             if (bare := word.replace(self.split, "") if self.split and split_in(word) else word)
         ]
+
+    @property
+    def title(self) -> str:
+        """Its name as a column, which the splits share."""
+        return (
+            self.key
+            if self.key and not self.split and "/" not in self.key
+            else "_".join(self.words)
+        )
 
     def is_called(self, name: str) -> bool:
         own = (self.key, self.file, self.file.rpartition(".")[0])
@@ -224,7 +234,7 @@ def _columns(
             is_field or (is_label and len(array.shape) == 2) or (is_label and array.is_pickled)
         ):
             continue
-        name = (given if isinstance(given, str) else "label") if is_label else "_".join(array.words)
+        name = (given if isinstance(given, str) else "label") if is_label else array.title
         values = array.values(slice(None))
         if (column := array_column(name, np.ravel(values) if is_row else values)) is not None:
             columns[name] = array, _with_names(column, names) if is_label and names else column
@@ -239,6 +249,8 @@ def _label_array(partners: Sequence[NamedArray], given: Any) -> NamedArray | Non
     if given is not None:
         is_name = isinstance(given, str) and given != NO_LABELS
         return next((each for each in partners if is_name and each.is_called(given)), None)
+    if any(each.key == ID_COLUMN for each in partners):  # we saved it
+        return next((each for each in partners if each.key == "labels"), None)
     named = [each for each in partners if each.says(LABEL_WORDS)]
     for rule in (lambda own: "names" in own, lambda own: own <= LABEL_WORDS):
         named = [each for each in named if rule(set(each.words)) and not each.is_pickled] or named

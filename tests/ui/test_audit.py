@@ -76,6 +76,7 @@ def test_map_shows_a_sample_on_hover_and_its_lasso_filters_the_grid(visit, strip
     expect(screen.grid).not_to_have_attribute("data-count", "800")
     count = screen.number("data-count")
     assert 100 < count < 700
+    screen.page.wait_for_url("**lasso=*")
     visit(striped.url(screen.page.url.partition("?")[2])).showing(count)
     screen.button("Remove the filter lasso: on the map").click()
     screen.showing(800)

@@ -162,3 +162,19 @@ def test_reloaded_page_comes_back_to_life_and_can_be_rerun(notebook):
     run_cell(page, 1)
     screen.showing(5000)
     expect(page.get_by_text("Traceback")).to_have_count(0)
+
+
+@ROUTES
+def test_review_keys_reach_the_browser_and_not_the_notebook(notebook, route):
+    page = notebook(
+        "view = dl.browse(ds); view",
+        "print(dl.review(ds).table['id'].tolist()); dl.review(ds).reset(ds); view.refresh()",
+        route=route,
+    )
+    screen = Screen(page, run_cell(page, 1)).showing(5000)
+    screen.click_tile(1)
+    page.keyboard.type("xk")  # which would cut the cell, and move up
+    expect(screen.root.get_by_text("Saved: Confirmed train_000002")).to_be_visible()
+    screen.showing(4999)
+    expect(printed(page, 2)).to_have_text("['train_000001', 'train_000002']")
+    screen.showing(5000)

@@ -79,7 +79,7 @@ def test_window_opens_a_folder_exports_it_and_stops_the_server(desktop, tmp_path
         desktop.answer_dialog("Open folder", tmp_path / "second")
         desktop.wait_for(blue, 0.3)
 
-        desktop.press("slash", "Tab", "Tab", "Return")  # from the search to Export
+        desktop.press("slash", "Tab", "Tab", "Tab", "Return")  # from the search to Export
         desktop.wait_for(behind_dialog, 0.05)
         desktop.press("Tab", "Tab", "Down", "Down", "Down", "Return")
         desktop.answer_dialog("Save file", tmp_path / "rows.csv")

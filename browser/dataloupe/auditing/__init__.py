@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from dataloupe.auditing import summary
+import numpy as np
+
+from dataloupe.auditing import remedies, summary
 from dataloupe.auditing.analysis import Analysis, Settings
 from dataloupe.auditing.report import Report, make_report
 from dataloupe_loaders.dataset import Dataset
@@ -29,6 +31,11 @@ class Audited(Dataset):
     def not_checked(self) -> dict[str, str]:
         """The checks that do not apply, with the reason for each."""
         return dict(self.report.skipped)
+
+    @property
+    def spare_copies(self) -> Dataset:
+        """The samples to exclude so that one of each group of duplicates is left."""
+        return self.report.dataset[remedies.spare_copies(self.table, np.ones(len(self), bool))]
 
     def __getitem__(self, key: Any) -> Any:
         return self.report.dataset[key]

@@ -17,6 +17,7 @@ _ROWS_AT_ONCE = 4096
 _LEAST_SKILL = 0.7
 """The share of the way from guessing to being always right that the classifier must come."""
 _LEAST_RECALL = 0.5
+_MODEL_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Opinions:
     """From 0 to 1, or NaN for a sample that is not judged."""
     suggested: NDArray[np.intp]
     """The likeliest other class, or -1."""
-    is_told_apart: NDArray[np.bool_]
-    """By class: whether the features recognise it well enough to doubt its labels."""
+    is_judged: NDArray[np.bool_]
+    """Whether the sample's class is recognised well enough for its label to be doubted."""
     accuracy: float
     """Averaged over the classes."""
 
@@ -47,10 +48,38 @@ def judge_labels(
     scores[rows] = ((rival - fit - 0.2 * np.log(support + 0.01) + 2) / 3.9).clip(0, 1)
     suggested[rows] = learnt[choice]
 
-    recalls = np.bincount(codes[rows], is_right, len(sizes)) / sizes.clip(1)
-    accuracy, chance = float(recalls[learnt].mean()), 1 / len(learnt)
-    has_skill = accuracy - chance >= _LEAST_SKILL * (1 - chance)
-    return Opinions(scores.round(4), suggested, (recalls >= _LEAST_RECALL) & has_skill, accuracy)
+    return Opinions(scores.round(4), suggested, *_recognised(codes, rows, is_right))
+
+
+def with_model(own: Opinions, codes: NDArray[Any], probabilities: NDArray[np.float32]) -> Opinions:
+    """Let a model's probabilities lead, for the samples that have them."""
+    rows = np.flatnonzero((codes >= 0) & ~np.isnan(probabilities[:, 0]))
+    if not len(rows):
+        return own
+    others, places = probabilities[rows], (np.arange(len(rows)), codes[rows])
+    given, others[places] = others[places], -1
+    theirs = (1 + others.max(axis=1) - given) / 2
+    scores, suggested = own.scores.copy(), own.suggested.copy()
+    scores[rows] = np.where(
+        own.is_judged[rows], _MODEL_WEIGHT * theirs + (1 - _MODEL_WEIGHT) * scores[rows], theirs
+    )
+    suggested[rows] = others.argmax(axis=1)
+    is_judged, accuracy = _recognised(codes, rows, theirs < 0.5)
+    return Opinions(
+        scores.round(4), suggested, is_judged | own.is_judged, max(accuracy, own.accuracy)
+    )
+
+
+def _recognised(codes: Any, rows: Any, is_right: Any) -> tuple[NDArray[np.bool_], float]:
+    """Return which samples are of classes that a judge of rows knows well, and its accuracy."""
+    sizes = np.bincount(codes[rows])
+    recalls = np.bincount(codes[rows], is_right) / sizes.clip(1)
+    accuracy, chance = float(recalls[sizes > 0].mean()), 1 / max(2, int((sizes > 0).sum()))
+    is_judged = np.zeros(len(codes), bool)
+    is_judged[rows] = (recalls >= _LEAST_RECALL)[codes[rows]] & (
+        accuracy - chance >= _LEAST_SKILL * (1 - chance)
+    )
+    return is_judged, accuracy
 
 
 def _support(codes: Any, rows: Any, neighbours: Any, sizes: Any) -> Any:

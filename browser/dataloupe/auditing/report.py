@@ -9,11 +9,12 @@ import pandas as pd
 from dataloupe.audit_columns import FINDINGS, MEASURES, VERDICTS
 from dataloupe.auditing import oddities
 from dataloupe.auditing.analysis import Analysis
-from dataloupe.auditing.label_check import FEWEST_IN_CLASS, judge_labels
+from dataloupe.auditing.label_check import FEWEST_IN_CLASS, judge_labels, with_model
 from dataloupe.auditing.oddities import FEWEST_TO_JUDGE, OUTLIER_FENCE, Mask
 from dataloupe.auditing.shift import Shift, find_shifts
 from dataloupe.auditing.twins import Twins, find_twins
 from dataloupe.facets import facets_of
+from dataloupe.predicting.scoring import probabilities_by_class
 from dataloupe.stats.labels import label_stats
 from dataloupe_loaders.class_sets import from_one_hot
 from dataloupe_loaders.dataset import Dataset
@@ -145,10 +146,15 @@ def _label_columns(
         codes = np.where(analysis.records()["width"] > 0, dataset.arrays(only="labels"), -1)
         if not (opinions := judge_labels(analysis.vectors(), codes, analysis.neighbours().rows)):
             skipped["suspect label"] = f"it takes two classes of {FEWEST_IN_CLASS} samples or more"
+        if opinions and (probabilities := probabilities_by_class(dataset)) is not None:
+            opinions = with_model(opinions, codes, probabilities)
+            remarks.append("The attached probabilities count in the ranking of labels.")
     if opinions:
         scores, suggested = opinions.scores.astype(float).round(4), opinions.suggested
-        is_judged = np.append(opinions.is_told_apart, False)[codes] & (suggested >= 0)
-        unjudged = [dataset.classes[code] for code in np.unique(codes[(codes >= 0) & ~is_judged])]
+        is_judged = opinions.is_judged
+        unjudged = [
+            dataset.classes[code] for code in np.setdiff1d(codes[codes >= 0], codes[is_judged])
+        ]
         if not is_judged.any():
             advice = ". Naming a pretrained model with model= may help" * (
                 not analysis.settings.model

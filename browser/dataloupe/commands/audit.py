@@ -7,8 +7,10 @@ from pathlib import Path
 
 from dataloupe.arguments import (
     SOURCE_HELP,
+    add_attach_options,
     add_audit_options,
     add_load_options,
+    attachments,
     audit_options,
     recipes,
     with_flags,
@@ -43,9 +45,10 @@ def run(words: list[str]) -> int:
         raise DatasetError(f"{wrong[0]}: the name must end in one of {', '.join(_SUFFIXES)}.")
 
     from dataloupe.auditing import audit, summary
+    from dataloupe.predicting import with_attachments
     from dataloupe_loaders.loading import load
 
-    dataset = load(recipe.source, **recipe.options)
+    dataset = with_attachments(load(recipe.source, **recipe.options), attachments(parsed))
     if targets:
         from dataloupe.exporting.findings import check_targets, write_findings
 
@@ -100,6 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         help=f"exit with {FOUND_STATUS} if any of these finds something: {', '.join(_CHECKS)}",
     )
+    add_attach_options(parser)
     add_audit_options(parser)
     add_load_options(parser)
     return parser

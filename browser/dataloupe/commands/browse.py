@@ -7,8 +7,10 @@ from functools import partial
 
 from dataloupe.arguments import (
     SOURCE_HELP,
+    add_attach_options,
     add_audit_options,
     add_load_options,
+    attachments,
     audit_options,
     recipes,
     with_flags,
@@ -18,6 +20,8 @@ _EPILOG = """other commands:
   dataloupe list                   the datasets that load by name
   dataloupe info SOURCE [--json]   what a dataset holds
   dataloupe audit SOURCE           what is wrong with it
+  dataloupe review SOURCE          count, export or import your decisions
+  dataloupe clean SOURCE OUT       a copy with those decisions applied
   dataloupe export SOURCE OUT      a gallery (.html), contact sheet (.png) or table
   dataloupe cache [--clear]        what is stored on disk, and where
 """
@@ -29,19 +33,25 @@ def run(words: list[str]) -> None:
     # Imports create many objects and no garbage; collecting meanwhile costs a tenth of the start.
     gc.disable()
     from dataloupe.library import Library
+    from dataloupe.predicting import with_attachments
     from dataloupe.server.window import load_toolkit, run_window
     from dataloupe_loaders.loading import load
 
     toolkit = load_toolkit() if parsed.window else None
     datasets = [load(each.source, **each.options) for each in recipes(parsed.sources, parsed)]
+    datasets[0] = with_attachments(datasets[0], attachments(parsed))
     from dataloupe.server.launch import open_privately
     from dataloupe.server.listener import Server
     from dataloupe.server.page import page
 
     server = Server(host=parsed.host, port=parsed.port, origins=parsed.allow_origin)
-    library = Library(datasets, can_open=server.is_private, auditing=audit_options(parsed))
+    library = Library(
+        datasets,
+        can_open=server.is_private and not parsed.read_only,
+        auditing=audit_options(parsed),
+    )
     library.visit(library.default_key)
-    server.start(partial(page, library))
+    server.start(partial(page, library, parsed.read_only))
     gc.freeze()
     gc.enable()
 
@@ -77,6 +87,8 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         help="the public name of a proxy in front of this server",
     )
+    add("--read-only", action="store_true", help="let visitors decide, attach and open nothing")
+    add_attach_options(parser)
     add_audit_options(parser)
     add_load_options(parser)
     return parser

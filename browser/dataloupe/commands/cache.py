@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.home import cache_folder, downloads_folder
+from dataloupe_loaders.home import cache_folder, downloads_folder, reviews_folder
 
 
 def run(words: list[str]) -> None:
@@ -24,6 +24,7 @@ def run(words: list[str]) -> None:
             _remove(folder)
         used = sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file())
         print(f"{folder.name:<10} {tqdm.format_sizeof(used, 'B') if used else 0:>8}  {folder}")
+    print(f"Your reviews are in {reviews_folder()}, and are never removed.")
 
 
 def _remove(folder: Path) -> None:

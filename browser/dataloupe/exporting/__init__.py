@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from dataloupe.exporting import tables
-from dataloupe.exporting.files import check_target, write_atomically
 from dataloupe.exporting.gallery import gallery
 from dataloupe.exporting.sheet import contact_sheet
+from dataloupe.files import check_target, write_atomically
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.loading import Loadable, load

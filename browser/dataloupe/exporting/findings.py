@@ -12,7 +12,7 @@ from dataloupe.auditing import summary
 from dataloupe.auditing.cases import cases_of
 from dataloupe.auditing.report import Report
 from dataloupe.exporting import write
-from dataloupe.exporting.files import check_target, write_atomically
+from dataloupe.files import check_target, write_atomically
 from dataloupe_loaders.dataset import Dataset
 
 

@@ -30,6 +30,8 @@ def shown_facets(facets: Mapping[str, Facet]) -> list[Facet]:
     shown = [facet for facet in facets.values() if facet.categories not in _POINTLESS]
     # Coarse groupings go above the labels, which may take all the height that is left.
     leading = {
+        "review": -2,
+        "is_correct": -1,
         FINDINGS: -1,
         "split": 0,
         "coarse_label": 1,

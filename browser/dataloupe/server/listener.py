@@ -19,6 +19,7 @@ from tornado.httputil import HTTPServerRequest
 from tornado.websocket import WebSocketClosedError
 
 from dataloupe.server.access import Gate
+from dataloupe.views.trust import behind_token
 from dataloupe_loaders.errors import DatasetError
 
 USUAL_PORT = 8642
@@ -102,10 +103,18 @@ def _listen(page: Callable[[], Viewable], host: str, port: int | None) -> Any:
     logging.getLogger("tornado.access").setLevel(logging.ERROR)  # it would log mistyped tokens
     logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)  # and each closed tab
     failure = None
+
+    def guarded_page() -> Viewable:
+        mark = behind_token.set(True)
+        try:
+            return page()
+        finally:
+            behind_token.reset(mark)
+
     for attempt in (USUAL_PORT, 0) if port is None else (port,):
         try:
             return get_server(
-                {"/": lambda: page()},  # Panel calls only plain functions, not partials
+                {"/": guarded_page},
                 address=host,
                 port=attempt,
                 # Bokeh copies these into the page, where scripts could read the cookie.

@@ -7,13 +7,17 @@ from typing import Any, cast
 import panel as pn
 from panel.viewable import Viewable
 
-from dataloupe.arguments import parse_sources
+from dataloupe.arguments import attachments, audit_options, parse_sources, recipes
 from dataloupe.library import Library
 from dataloupe.page import assets
+from dataloupe.predicting import with_attachments
 from dataloupe.views import address
 from dataloupe.views.picker import Picker
 from dataloupe.views.shell import Shell
 from dataloupe.views.state import BrowserState
+from dataloupe_loaders.about import Recipe
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.loading import load
 
 _PATIENCE_S = 1.0
 """How long a page waits for its dataset before it shows the progress instead."""
@@ -21,10 +25,10 @@ _PATIENCE_S = 1.0
 
 def dashboard(arguments: Sequence[str]) -> Viewable:
     """Return the page for `panel serve`. Visitors get the sources in arguments and no others."""
-    return page(_named_library(tuple(arguments)))
+    return page(_named_library(tuple(arguments)), parse_sources(arguments).read_only)
 
 
-def page(library: Library) -> Viewable:
+def page(library: Library, read_only: bool | None) -> Viewable:
     """Build the current session's page, in the view that its URL asks for."""
     search = pn.state.location.search if pn.state.location else ""
     asked = dict(address.parse(search)).get("dataset")
@@ -36,7 +40,7 @@ def page(library: Library) -> Viewable:
     if index is None:
         _dress_document(shelf.title if shelf else "")
         return Picker(library, key, is_alone=True, sizing_mode="stretch_both")
-    state = BrowserState(index)
+    state = BrowserState(index, read_only=read_only)
     address.restore(state, search)
     return own_page(state, dataset_key=asked, picker=Picker(library, key))
 
@@ -52,8 +56,11 @@ def own_page(
 
 @cache
 def _named_library(arguments: tuple[str, ...]) -> Library:
-    sources, auditing = parse_sources(arguments)
-    return Library(sources, can_open=False, auditing=auditing)
+    parsed = parse_sources(arguments)
+    sources: list[Recipe | Dataset] = [*recipes(parsed.sources, parsed)]
+    if parsed.attach and isinstance(first := sources[0], Recipe):
+        sources[0] = with_attachments(load(first.source, **first.options), attachments(parsed))
+    return Library(sources, can_open=False, auditing=audit_options(parsed))
 
 
 def _dress_document(title: str) -> None:

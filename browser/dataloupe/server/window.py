@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from dataloupe.exporting.files import write_atomically
+from dataloupe.files import write_atomically
 from dataloupe.library import Library
 from dataloupe_loaders.errors import DatasetError, needs_extra
 

@@ -85,7 +85,8 @@ def pixel_stats(dataset: Dataset, records: Records | None = None) -> PixelStats:
 
 
 def brightness(records: Records) -> NDArray[np.float64]:
-    return np.asarray(records["moments"][:, 0].mean(axis=1))
+    # Rounded, so that exactly 0.4 falls into the range that starts there.
+    return np.asarray(records["moments"][:, 0].mean(axis=1).round(9))
 
 
 def _summed(dataset: Dataset, records: Records | None) -> PixelStats:

@@ -1,13 +1,21 @@
 """The Export button. The file goes to the visitor's browser; the server writes nothing."""
 
 import re
+import shutil
+import tempfile
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from dataloupe.exporting import DEFAULT_MAX_MB, SHEET_COUNT, render
+from dataloupe.exporting.saving import save
 from dataloupe.jobs import Job
 from dataloupe.views.part import StatePart, job_status
 from dataloupe.views.state import BrowserState
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.errors import DatasetError
 
 _LARGE_MB = 250
 
@@ -28,6 +36,14 @@ _KINDS = {
     "csv": _Kind("CSV", "A row for each sample, without pictures.", ".csv"),
     "parquet": _Kind("Parquet", "The same rows, with their types.", ".parquet"),
 }
+_DATASETS = {
+    "folder": _Kind("Class folders", "The images themselves, as reviewed, in a zip file.", ".zip"),
+    "jsonl": _Kind("Images and a manifest", "The same, with their labels in JSON Lines.", ".zip"),
+    "huggingface": _Kind("Hugging Face Parquet", "The same, in Parquet files.", ".zip"),
+    "npz": _Kind("NPZ", "Arrays, for images of one size.", ".npz"),
+}
+_KINDS |= _DATASETS
+_LARGEST_DOWNLOAD_BYTES = 2**31
 
 
 class Exporter(StatePart):
@@ -42,7 +58,7 @@ class Exporter(StatePart):
             "choices",
             matching=len(self.state.result.rows),
             selected=len(self.state.selection),
-            isFiltered=bool(self.state.result.masks),
+            isFiltered=self.state.query != self.state.query.unfiltered(),
             formats=[[name, kind.title, kind.detail] for name, kind in _KINDS.items()],
         )
         self._do_poll()
@@ -52,6 +68,9 @@ class Exporter(StatePart):
             rows = self.state.selection if scope == "selected" else self.state.result.rows
             dataset, chosen = self.index.dataset, _KINDS[kind]
             job = Job(partial(render, dataset[rows], chosen.suffix, max_mb=chosen.max_mb))
+            if kind in _DATASETS:
+                kept = np.sort(rows[self.index.standing.is_kept[rows]])
+                job = Job(partial(_packed, self.index.clean[kept], kind))
             stem = re.sub(r"\W+", "-", dataset.about.credit.title.lower()).strip("-")
             self._work = (stem or "dataset") + chosen.suffix, job
             job.start()
@@ -67,3 +86,13 @@ class Exporter(StatePart):
             self._work = None
             if job.result is not None:
                 self.send_file(name, job.result[0])
+
+
+def _packed(dataset: Dataset, kind: Any) -> tuple[bytes, int]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "clean.npz" if kind == "npz" else "clean")
+        save(dataset, path, format="parquet" if kind == "huggingface" else kind)
+        if sum(each.stat().st_size for each in Path(folder).rglob("*")) > _LARGEST_DOWNLOAD_BYTES:
+            raise DatasetError("That is over 2 GB, too much for a download. Use `dataloupe clean`.")
+        packed = Path(shutil.make_archive(str(path), "zip", path)) if path.is_dir() else path
+        return packed.read_bytes(), len(dataset)

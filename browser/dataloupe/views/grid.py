@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 
 from dataloupe.index import Result
+from dataloupe.predicting.reading import PREDICTION
+from dataloupe.predicting.scoring import CORRECT
 from dataloupe.ranges import as_text
+from dataloupe.reviewing.verdicts import ORIGINAL, Verdict
 from dataloupe.thumbnails import Picture
 from dataloupe.views.part import StatePart, checked_position
 from dataloupe.views.state import NO_CAPTIONS, NO_ROWS, BrowserState
 from dataloupe_loaders.images import Rows
 
+MARKS = "-marks"
+"""No column starts with a minus."""
 _MOST_TILES = 4096
 _MOST_BYTES = 1_500_000
 _LONGEST_CAPTION = 300
@@ -100,8 +105,26 @@ class Grid(StatePart):
             positions=positions,
             rows=rows,
             headers=[pictures[row].header() for row in rows],
-            texts={name: self._texts(name, rows) for name in columns if name in self.index.table},
+            texts={name: self._texts(name, rows) for name in columns if name in self.index.table}
+            | self._marks(rows),
         )
+
+    def _marks(self, rows: list[int]) -> dict[str, list[str]]:
+        """Return what to flag each tile with, and the label that it had or is predicted to have."""
+        table, standing = self.index.table, self.index.standing
+        if CORRECT not in table and not len(standing.decided):
+            return {}
+        marks, labels = [""] * len(rows), self._texts("label", rows)
+        correct = self._texts(CORRECT, rows) if CORRECT in table else marks.copy()
+        for number, row in enumerate(rows):
+            verdict = standing.of(row)
+            if verdict.label:
+                labels[number] += f" (was {as_text(table[ORIGINAL].iat[row]) or 'unlabelled'})"
+            elif correct[number] == "False":
+                labels[number] += f" → {table[PREDICTION].iat[row]}"
+            decided = "excluded" if verdict.is_excluded else "decided" * (verdict != Verdict())
+            marks[number] = f"{'wrong' * (correct[number] == 'False')} {decided}"
+        return {MARKS: marks, "label": labels}
 
     def _texts(self, column: str, rows: list[int]) -> list[str]:
         values = self.index.table[column].array.take(np.array(rows, np.intp))

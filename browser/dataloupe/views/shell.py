@@ -6,13 +6,16 @@ from typing import Any
 from panel.viewable import Child
 
 from dataloupe.page import messages
+from dataloupe.predicting.scoring import has_predictions
 from dataloupe.views.audit import Audit
 from dataloupe.views.exporter import Exporter
 from dataloupe.views.grid import Grid
 from dataloupe.views.histograms import Histograms
 from dataloupe.views.inspector import Inspector
 from dataloupe.views.map import MAP_SIZES, Map
+from dataloupe.views.model import Model
 from dataloupe.views.part import StatePart, job_status
+from dataloupe.views.review import Review
 from dataloupe.views.splits import Splits
 from dataloupe.views.state import TABS, BrowserState
 from dataloupe.views.toolbar import Toolbar
@@ -25,7 +28,7 @@ class Shell(StatePart):
 
     histograms, toolbar, grid = Child(), Child(), Child()
     inspector, splits, exporter = Child(), Child(), Child()
-    audit, map = Child(), Child()
+    audit, map, model, review = Child(), Child(), Child(), Child()
     picker = Child(doc="Stands in for the title on a server's page.")
     address = Child(doc="Present only when the browser has a page to itself.")
 
@@ -42,23 +45,26 @@ class Shell(StatePart):
             splits=Splits(state, in_tab=True, sizing_mode="stretch_both"),
             audit=Audit(state, sizing_mode="stretch_both"),
             map=Map(state, sizing_mode="stretch_both"),
+            model=Model(state, sizing_mode="stretch_both"),
+            review=Review(state, sizing_mode="stretch_width"),
             exporter=Exporter(state),
             **params,
         )
 
     def refresh(self) -> None:
         dataset = self.index.dataset
+        available = {
+            "audit": len(dataset),
+            "map": len(dataset) in MAP_SIZES,
+            "model": has_predictions(dataset),
+        }
         self.send(
             "shell",
             title=dataset.about.credit.title,
             ownsPage=self.address is not None,
             hasFacets=bool(messages.shown_facets(self.index.facets)),
-            tab=self.state.tab,
-            tabs=[
-                tab
-                for tab in TABS
-                if {"map": len(dataset) in MAP_SIZES, "audit": len(dataset)}.get(tab, True)
-            ],
+            tab=self.state.tab if available.get(self.state.tab, True) else TABS[0],
+            tabs=[tab for tab in TABS if available.get(tab, True)],
             search=self.state.query.search,
             isInspecting=self.state.focus is not None,
             problems=len(dataset.problems),
@@ -68,6 +74,9 @@ class Shell(StatePart):
 
     def _do_tab(self, tab: str) -> None:
         self.state.tab = tab
+
+    def _do_review(self) -> None:
+        self.state.is_reviewing = True
 
     def _do_close(self) -> None:
         self.state.focus = None

@@ -10,7 +10,7 @@ from dataloupe.query import Query
 from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe_loaders.images import Rows
 
-TABS = ("samples", "splits", "audit", "map")
+TABS = ("samples", "splits", "audit", "map", "model")
 NO_CAPTIONS = "none"
 NO_ROWS: Rows = np.empty(0, np.intp)
 
@@ -24,11 +24,14 @@ class BrowserState(param.Parameterized):
     captions = param.String(doc="The column shown under each tile.")
     notice = param.String(doc="Why the view is not quite what was asked for.")
     stage = param.Integer(doc="The index's, when this visitor last asked.")
+    is_reviewing = param.Boolean(doc="Whether the Review dialog is open.")
+    read_only = param.Boolean(None, allow_None=True, doc="None is so for anonymous visitors.")
     colour = param.String(doc="The column that colours the map, or nothing for the usual one.")
     problem_count = param.Integer(doc="How many are known, which grows as images are decoded.")
 
     def __init__(self, index: Index, **params: Any) -> None:
         self.index = index
+        index.sync()
         self.defaults = {
             "tile_px": index.thumbnails.default_tile_px,
             "captions": "label" if index.table["label"].notna().any() else "id",

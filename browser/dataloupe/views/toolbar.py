@@ -54,9 +54,7 @@ class Toolbar(StatePart):
         self.state.query = self.state.query.unfiltered()
 
     def _do_sort(self, sort: str | None) -> None:
-        self.state.query = self.index.without_unknown(
-            replace(self.state.query, sort=sort, like=None)
-        )
+        self.state.query = self.index.without_unknown(self.state.query.sorted_by(sort))
 
     def _do_shuffle(self, isOn: bool) -> None:
         seed = random.randrange(1, 10_000) if isOn else None

@@ -70,6 +70,7 @@ def _one_image_a_file(
     source: Source, names: list[str], ledger: Ledger, options: ArrayOptions
 ) -> Dataset:
     ledger.used.update(names)
+    ledger.defines_indices = False
     ledger.layout.append("an image in each NPY file")
     ledger.note("Each NPY file is read as one image. If its rows are images, name it with images=.")
     table = ImageFiles(source, names, None).folder_table().dropna(axis=1, how="all")

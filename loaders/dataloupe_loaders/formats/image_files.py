@@ -173,6 +173,7 @@ def dataset_of(
     default_split: str = NO_SPLIT,
 ) -> Dataset:
     ledger.used.update(names)
+    ledger.defines_indices = False
     ids = pd.Series([*map(as_unicode, names)], dtype="str")
     part = Part(FileImages(source, names), table, default_split, ids)
     return assemble([part], credit, ledger, options, label_name)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from dataloupe_loaders.manifests.joining import Joined, as_text_labels, join, pa
 from dataloupe_loaders.manifests.matching import Files
 from dataloupe_loaders.manifests.merging import merge
 from dataloupe_loaders.manifests.sheets import Reading, Sheet
+from dataloupe_loaders.saved import ID_COLUMN
 from dataloupe_loaders.splits import same_split
 from dataloupe_loaders.wording import abridged, as_unicode, plural
 
@@ -168,7 +170,7 @@ def _with_folder_labels(
             f"lies in the folder {folders.iat[file]}, but the manifest's label {said.iat[file]} is "
             "used",
         )
-    if differs.any() or not is_listed[is_covered].all():
+    if ID_COLUMN not in table and (differs.any() or not is_listed[is_covered].all()):
         ledger.note(
             'Labels come from the manifest, not the folders. For those, pass labels="folder".'
         )
@@ -180,4 +182,4 @@ def _with_folder_labels(
 
 def _caseless(column: "pd.Series[Any]") -> Any:
     codes, values = factorize(column)
-    return np.array([*(spelled(value).casefold() for value in values), ""], object)[codes]
+    return np.array([*(unquote(spelled(value)).casefold() for value in values), ""], object)[codes]

@@ -13,6 +13,7 @@ from dataloupe_loaders.labels import spelled
 from dataloupe_loaders.manifests.headers import counts_rows
 from dataloupe_loaders.manifests.matching import Files, Home
 from dataloupe_loaders.manifests.sheets import Sheet
+from dataloupe_loaders.saved import ID_COLUMN
 from dataloupe_loaders.sources import is_image_name
 from dataloupe_loaders.splits import split_of_path
 from dataloupe_loaders.wording import abridged, as_unicode, squashed, words
@@ -35,7 +36,9 @@ def path_column(sheet: Sheet, files: Files, given: str | None, ledger: Ledger) -
     table = sheet.table
     if given is not None and (named := find_column(table, [given])) is not None:
         return named
-    scores = {name: score for name in table if (score := _score(sheet, name, files))}
+    scores = {
+        name: score for name in table if name != ID_COLUMN and (score := _score(sheet, name, files))
+    }
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     if len(ranked) > 1 and scores[ranked[0]][:5] == scores[ranked[1]][:5] and scores[ranked[0]][1]:
         ledger.note(

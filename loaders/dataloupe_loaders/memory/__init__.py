@@ -47,6 +47,7 @@ def needs_no_arguments(function: Callable[..., object]) -> bool:
 def _parts(data: Any, ledger: Ledger, options: MemoryOptions) -> list[Part]:
     data = _unwrapped(data)
     if isinstance(data, Dataset):
+        ledger.defines_indices = data.about.defines_indices and ledger.defines_indices is not False
         return [_from_dataset(data)]
     if isinstance(data, Mapping):
         return _named_parts(data, ledger, options)

@@ -40,6 +40,7 @@ def from_paths(
     if not len(table.columns) and options.get("labels") is None:
         table = ImageFiles(source, names, None).folder_table().dropna(axis=1, how="all")
         if "label" in table:
+            ledger.defines_indices = False
             ledger.note(
                 'Labels are the names of the files\' folders. Pass labels="none" if they are not.'
             )

@@ -38,7 +38,7 @@ async function saveFile(name, chunks) {
 }
 
 /** @param {Blob} blob @returns {Promise<string>} */
-function asBase64(blob) {
+export function asBase64(blob) {
   return new Promise((resolve) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result).split(",")[1] ?? "");

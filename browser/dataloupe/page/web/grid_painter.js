@@ -64,6 +64,8 @@ export class GridPainter {
     const box = tile?.sprite.image ? fitted(tile.sprite, cell) : cell;
     if (tile?.sprite.image) drawSprite(context, tile.sprite, box.x, box.y, box.width, box.height);
     else this.#blank(cell, Boolean(tile));
+    const marks = tile?.texts["-marks"] ?? "";
+    this.#marks(box, marks);
     if (isSelected) this.#selection(box);
     if (isCursor) {
       // The inner line parts the ring from a picture of its own colour.
@@ -72,7 +74,11 @@ export class GridPainter {
     }
     if (tile && caption !== null && layout.captionPx) {
       const text = this.#fit(tile.texts[caption] ?? "", layout.pitchX - 3, caption === "id");
-      context.fillStyle = isSelected ? this.#ink.accent : this.#ink.text;
+      context.fillStyle = marks.includes("wrong")
+        ? this.#ink.danger
+        : isSelected
+          ? this.#ink.accent
+          : this.#ink.text;
       context.fillText(text, x + width / 2, box.y + box.height + (layout.captionPx + 1.5) * ratio);
     }
   }
@@ -86,6 +92,23 @@ export class GridPainter {
     const [midX, midY, arm] = [x + width / 2, y + height / 2, Math.min(width, height) / 7];
     const cross = `M${midX - arm} ${midY - arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`;
     this.#stroke(new Path2D(cross), 2, this.#ink.danger);
+  }
+
+  /** A mistake gets a ring, a decision a dog-ear, and an excluded sample a veil.
+   * @param {Box} box @param {string} marks */
+  #marks(box, marks) {
+    const [context, ear] = [this.#context, 12 * this.#ratio];
+    if (marks.includes("excluded")) {
+      Object.assign(context, { fillStyle: this.#ink.page, globalAlpha: 0.6 });
+      context.fillRect(box.x, box.y, box.width, box.height);
+      context.globalAlpha = 1;
+    }
+    if (marks.includes("wrong")) this.#outline(box, 2, this.#ink.danger);
+    if (!marks.includes("decided")) return;
+    const corner = new Path2D(`M${box.x + box.width} ${box.y}v${ear}l${-ear} ${-ear}z`);
+    this.#stroke(corner, 2, this.#ink.page);
+    context.fillStyle = this.#ink.accent;
+    context.fill(corner);
   }
 
   /** @param {Box} box */

@@ -12,25 +12,35 @@ export function mountShell(root, channel) {
   const [tabs, search, about] = [tabList(channel), searchBox(channel, focusGrid), aboutButton(channel)];
   const left = h("aside.sidebar", { "aria-label": "Filters" }, channel.child("histograms"));
   const middle = h(".middle", {}, channel.child("toolbar"), h(".slot", {}, grid));
+  const model = h(".slot", { hidden: true }, channel.child("model"));
+  const review = channel.child("review");
+  const reviewButton =
+    review && h("button.about-button", { onclick: () => channel.send("review") }, icon("check"), "Review");
   const right = h(".inspector", { hidden: true }, inspector);
   const map = h(".map", { hidden: true }, channel.child("map"));
   const pages = {
-    samples: h(".page", {}, left, map, middle, right),
+    samples: h(".page", {}, left, map, middle, model, right),
     splits: h(".page", { hidden: true }, h(".slot", {}, channel.child("splits"))),
     audit: h(".page", { hidden: true }, h(".slot", {}, channel.child("audit"))),
   };
   const [title, filters] = [h("strong.title"), sidebarSwitch(left)];
   const brand = h("span.brand", {}, icon("loupe"), h("span", {}, "dataloupe"));
-  const actions = [search.element, filters, channel.child("exporter"), about.element];
+  const actions = [search.element, filters, reviewButton, channel.child("exporter"), about.element];
   const header = h("header.top", {}, brand, channel.child("picker") ?? title, tabs.element, ...actions);
-  fill(root, header, ...Object.values(pages), channel.child("address"));
+  fill(root, header, ...Object.values(pages), review, channel.child("address"));
   root.tabIndex = -1;
 
-  /** @param {() => unknown} action */
+  /** @param {(event: KeyboardEvent) => unknown} action */
   const shortcut = (action) => (/** @type {KeyboardEvent} */ event) =>
-    !event.ctrlKey && !event.metaKey && !passesThrough(event, "input, select, dialog") && action();
+    !event.ctrlKey && !event.metaKey && !passesThrough(event, "input, select, dialog") && action(event);
   const zoom = (/** @type {number} */ detail) =>
     shortcut(() => tell(inspector, new CustomEvent("zoom", { detail })));
+  // A key must never decide about a sample that is out of sight, nor go on while it is held.
+  const deciding = (/** @type {string} */ detail) =>
+    Boolean(review) &&
+    !pages.samples.hidden &&
+    model.hidden &&
+    tell(review, new CustomEvent("review-key", { detail }));
   onKeys(root, {
     "/": shortcut(search.focus),
     Escape: shortcut(() => !right.hidden && channel.send("close")),
@@ -38,7 +48,12 @@ export function mountShell(root, channel) {
     "=": zoom(2),
     "-": zoom(1 / 2),
     0: zoom(0),
+    ...Object.fromEntries(
+      [..."kaltxruy"].map((key) => [key, shortcut((event) => !event.repeat && deciding(key))]),
+    ),
+    z: (event) => (event.ctrlKey || event.metaKey) && !passesThrough(event, "input") && deciding("u"),
   });
+  root.addEventListener("leave", focusGrid);
   // After a click on a bar, chip or button, the keys should still page through the samples.
   pages.samples.addEventListener("click", (/** @type {MouseEvent} */ event) => {
     if (event.detail && passesThrough(event, "button")) focusGrid();
@@ -52,10 +67,12 @@ export function mountShell(root, channel) {
     tabs.update(state);
     search.update(state.search);
     about.update(state);
-    right.hidden = !state.isInspecting;
+    right.hidden = !state.isInspecting || state.tab === "model";
     left.hidden = !state.hasFacets;
     // The map opens beside the grid, which then shows what its lasso caught.
-    const shown = state.tab === "map" ? "samples" : state.tab;
+    const shown = ["map", "model"].includes(state.tab) ? "samples" : state.tab;
+    model.hidden = state.tab !== "model";
+    middle.hidden = !model.hidden;
     map.hidden = state.tab !== "map";
     filters.hidden = left.hidden || shown !== "samples";
     const losesFocus = [right, pages.splits, pages.audit].some((each) => each.matches(":focus-within"));

@@ -3,7 +3,7 @@ import { plural } from "./format.js";
 
 /** @import { Channel } from "./channel.js" */
 
-const TAB_TITLES = { samples: "Samples", splits: "Splits", audit: "Audit", map: "Map" };
+const TAB_TITLES = { samples: "Samples", splits: "Splits", audit: "Audit", map: "Map", model: "Model" };
 
 /** @param {Channel} channel */
 export function tabList(channel) {

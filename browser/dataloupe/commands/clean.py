@@ -1,0 +1,29 @@
+"""`dataloupe clean`"""
+
+import argparse
+
+from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes
+
+
+def run(words: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="dataloupe clean", description="Save a copy of a dataset with its review applied."
+    )
+    add = parser.add_argument
+    add("source", metavar="SOURCE", help=SOURCE_HELP)
+    add("out", metavar="OUT", help="a new folder, or an .npz file")
+    add(
+        "--as", dest="form", choices=("folder", "jsonl", "parquet", "npz"), help="(default: folder)"
+    )
+    add("--overwrite", action="store_true", help="replace an earlier result of this command")
+    add_load_options(parser)
+    parsed = parser.parse_args(words)
+    [recipe] = recipes([parsed.source], parsed)
+
+    from dataloupe.exporting.saving import save
+    from dataloupe.reviewing import review
+
+    decisions = review(recipe.source, **recipe.options)
+    dataset = decisions.apply()
+    path = save(dataset, parsed.out, format=parsed.form, overwrite=parsed.overwrite)
+    print(f"{decisions!r}\nWrote {len(dataset):,} of {len(decisions.dataset):,} samples to {path}.")

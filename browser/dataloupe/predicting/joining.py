@@ -1,0 +1,100 @@
+"""Which row of a table belongs to each sample."""
+
+import numpy as np
+import pandas as pd
+
+from dataloupe_loaders.account import Ledger
+from dataloupe_loaders.columns import IMAGE_COLUMNS, find_column
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.images import Rows
+from dataloupe_loaders.manifests.joining import paths_in
+from dataloupe_loaders.manifests.matching import Files, Home
+from dataloupe_loaders.sources import is_image_name
+from dataloupe_loaders.wording import abridged, plural, squashed
+
+_KEYS = ("id", "sample", "sampleid", *IMAGE_COLUMNS)
+
+
+def rows_for(
+    dataset: Dataset,
+    table: pd.DataFrame,
+    name: str,
+    ledger: Ledger,
+    split: str | None,
+    hint: str | None,
+) -> tuple[pd.DataFrame, Rows]:
+    """Return the table without its key, and each sample's row in it or -1.
+
+    hint is a split that the file's name mentions, which counts if rows go by position.
+    """
+    keys = [title for title in table if squashed(str(title)) in _KEYS]
+    split = split or (None if keys else hint)
+    scope = np.arange(len(dataset))
+    if split is not None:
+        scope = np.flatnonzero(dataset.table["split"] == dataset.split(split).splits[0])
+    rows = np.full(len(dataset), -1)
+    if not keys:
+        _check_length(dataset, name, len(table), len(scope), split)
+        ledger.note(
+            f"{name} goes with {f'the {split} split' if split else 'the samples'} by position."
+        )
+        rows[scope] = np.arange(len(table))
+        return table, rows
+
+    samples = dataset.table.take(scope)
+    matches = {key: _match(paths_in(table[key]), samples) for key in keys}
+    key = max(keys, key=lambda each: (matches[each] >= 0).sum())
+    found, cells = matches[key], paths_in(table[key])
+    if not (found >= 0).any():
+        raise DatasetError(
+            f"{name}: no value of its column {key} ({abridged(cells, 2)}) names one sample, whose "
+            "ids "
+            f"are like {samples['id'].iat[0]}. If several splits have that file, pass split=. To "
+            "go by "
+            "position, leave the column out."
+        )
+    is_repeated = (found >= 0) & pd.Series(found).duplicated(keep=False).to_numpy()
+    for row in np.flatnonzero((found < 0) | is_repeated).tolist():
+        reason = (
+            "has several rows in" if is_repeated[row] else "names no one sample, though it is in"
+        )
+        ledger.problem(cells[row] or f"row {row + 1}", f"{reason} {name}, so nothing is attached")
+    is_used = (found >= 0) & ~is_repeated
+    rows[scope[found[is_used]]] = np.flatnonzero(is_used)
+    ledger.note(
+        f"{name} is joined on {key}: {is_used.sum():,} of its {plural(len(table), 'row')} match, "
+        f"and {plural(int((rows < 0).sum()), 'sample has', 'samples have')} no row."
+    )
+    return table.drop(columns=key), rows
+
+
+def _match(cells: list[str], samples: pd.DataFrame) -> Rows:
+    """Match ids as they are, or else as paths of the files or of their original names."""
+    ids = pd.Index(samples["id"])
+    found = ids.get_indexer(pd.Index(cells)) if ids.is_unique else np.full(len(cells), -1)
+    for column in filter(None, ("id", find_column(samples, ["filename"]))):
+        names = samples[column].astype("str").fillna("").tolist()
+        if (found < 0).any() and is_image_name(names[0]):
+            loose = Files(names, [None] * len(names)).match(cells, Home("", None))
+            found = np.where(
+                found < 0, [each[0] if len(each) == 1 else -1 for each in loose], found
+            )
+    return np.asarray(found, np.intp)
+
+
+def _check_length(dataset: Dataset, name: str, count: int, wanted: int, split: str | None) -> None:
+    if count == wanted:
+        return
+    sizes = dataset.table["split"].value_counts()
+    fitting = [f'split="{each}"' for each in dataset.splits if sizes[each] == count]
+    advice = (
+        f"Pass {' or '.join(fitting)} if they are for that."
+        if fitting
+        else "Give it a column of ids."
+    )
+    whole = f"the {split} split" if split else "the dataset"
+    raise DatasetError(
+        f"{name} has {plural(count, 'row')} and no ids, but {whole} has {wanted:,} samples. "
+        f"{advice}"
+    )

@@ -1,0 +1,136 @@
+"""Predictions compared with the labels as they now are: sample by sample, and over many."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dataloupe.predicting.reading import PREDICTION
+from dataloupe_loaders.class_sets import sets_column
+from dataloupe_loaders.dataset import Dataset
+from dataloupe_loaders.images import Rows
+
+CORRECT, EDITS, CONFUSIONS = "is_correct", "edits", "confusions"
+NOTHING = "∅"
+_LEAST_PROBABILITY = 1e-12
+
+
+def has_predictions(dataset: Dataset) -> bool:
+    return PREDICTION in dataset.table and CORRECT in dataset.table
+
+
+def scored(dataset: Dataset) -> Dataset:
+    """Return the dataset with the columns that follow from its labels and predictions."""
+    table = dataset.table
+    if PREDICTION not in table or dataset.is_multilabel:
+        return dataset
+    labels, predicted = (table[name].astype("str") for name in ("label", PREDICTION))
+    is_unknown = (labels.isna() | predicted.isna()).to_numpy()
+    columns: dict[str, Any] = {
+        CORRECT: pd.arrays.BooleanArray((labels == predicted).to_numpy(), is_unknown)
+    }
+    if dataset.text_coding:
+        columns |= _text_columns(labels, predicted, is_unknown)
+    elif (found := probabilities_by_class(dataset)) is not None:
+        own = (
+            np.take_along_axis(found, dataset.arrays(only="labels")[:, None].clip(0), 1)[:, 0]
+            if dataset.classes
+            else np.nan
+        )
+        columns["confidence"] = _own_rows(dataset).max(axis=1).astype(float).round(6)
+        loss = 0 - np.log(np.clip(own, _LEAST_PROBABILITY, 1), dtype=float)
+        columns["loss"] = np.where(is_unknown, np.nan, loss).round(6)
+    return dataset.with_columns(columns)
+
+
+def probabilities_by_class(dataset: Dataset) -> Any | None:
+    """Return a column for each of the dataset's classes. A sample with no prediction has NaN."""
+    if (known := dataset.about.probabilities) is None:
+        return None
+    values = _own_rows(dataset)
+    places = pd.Index(known.classes).get_indexer(pd.Index(dataset.classes))
+    return np.column_stack([values, values[:, 0] * 0])[:, places]
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    classes: list[str]
+    cells: pd.DataFrame
+    """label, prediction and count, the first two as places among classes. Only those above 0."""
+    per_class: pd.DataFrame
+    """samples, precision and recall, which are NaN where they are undefined."""
+
+
+def accuracy(table: pd.DataFrame, rows: Rows) -> tuple[int, float | None]:
+    """Return how many of the rows have a label and a prediction, and the share that agree."""
+    known = table[CORRECT].take(rows).dropna()
+    return len(known), float(known.mean()) if len(known) else None
+
+
+def confusion(table: pd.DataFrame, rows: Rows) -> Confusion:
+    some = table[["label", PREDICTION]].take(rows).dropna()
+    classes = [*dict.fromkeys([*some["label"].cat.categories, *some[PREDICTION].cat.categories])]
+    codes = pd.DataFrame(
+        {name: column.cat.set_categories(classes).cat.codes for name, column in some.items()}
+    )
+    cells = codes.value_counts().sort_index().reset_index()
+    actual, claimed, right = (
+        np.bincount(each, minlength=len(classes))
+        for each in (
+            codes["label"],
+            codes[PREDICTION],
+            codes["label"][codes["label"] == codes[PREDICTION]],
+        )
+    )
+    shares = {
+        name: pd.Series(right) / pd.Series(total)
+        for name, total in (("precision", claimed), ("recall", actual))
+    }
+    return Confusion(classes, cells, pd.DataFrame({"samples": actual, **shares}))
+
+
+def character_error_rate(table: pd.DataFrame, rows: Rows) -> float | None:
+    some = table[["label", EDITS]].take(rows).dropna()
+    length = some["label"].str.len().sum()
+    return float(some[EDITS].sum() / length) if length else None
+
+
+def character_confusions(table: pd.DataFrame, rows: Rows) -> list[tuple[str, int]]:
+    """Return confusions such as 1 → 7, with how many samples have each, commonest first."""
+    return Counter(
+        each for cell in table[CONFUSIONS].take(rows).dropna() for each in cell
+    ).most_common()
+
+
+def _own_rows(dataset: Dataset) -> Any:
+    assert dataset.about.probabilities is not None
+    return dataset.about.probabilities.values[dataset.source_rows(np.arange(len(dataset)))]
+
+
+def _text_columns(
+    labels: "pd.Series[str]", predicted: "pd.Series[str]", is_unknown: Any
+) -> dict[str, Any]:
+    from rapidfuzz.distance import Levenshtein
+
+    wrong = np.flatnonzero((labels != predicted) & ~is_unknown)
+    edits, codes, sets = np.zeros(len(labels), np.int64), np.full(len(labels), -1), []
+    for label, reading in zip(labels.take(wrong), predicted.take(wrong), strict=True):
+        sets.append(
+            [
+                f"{NOTHING if step.tag == 'insert' else _visible(label[step.src_pos])} → "
+                f"{NOTHING if step.tag == 'delete' else _visible(reading[step.dest_pos])}"
+                for step in Levenshtein.editops(label, reading)
+            ]
+        )
+    edits[wrong], codes[wrong] = [*map(len, sets)], np.arange(len(wrong))
+    names = [name for name, _ in Counter(name for each in sets for name in each).most_common()]
+    return {
+        EDITS: pd.arrays.IntegerArray(edits, is_unknown),
+        CONFUSIONS: sets_column(codes, sets, names),
+    }
+
+
+def _visible(character: str) -> str:
+    return "␣" if character.isspace() else character
