@@ -41,6 +41,7 @@ _AUDIT_OPTIONS = {
     "train_splits": "the splits that others must not leak into (default: train,training,extra)",
     "duplicate_threshold": "the score from which duplicates and leaks are flagged",
     "label_threshold": "the score from which labels are flagged",
+    "scheduler": "the address of a Dask scheduler, whose workers then read the images",
 }
 _LITERAL_OPTIONS = ("header_row", "shape", "value_range")
 _TEXT_OPTIONS = {"alphabet", "sha256", *_NAMED_OPTIONS} - {*_LITERAL_OPTIONS}

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -61,9 +61,7 @@ class Index:
         self.analysis = analysis = report.analysis if report else Analysis(dataset, settings)
         self.thumbnails = Thumbnails(dataset)
         self.check = Job(dataset.check)
-        self.pixel_stats: Job[PixelStats] = Job(
-            lambda: pixel_stats(dataset, analysis.ready("records"))
-        )
+        self.pixel_stats: Job[PixelStats] = Job(partial(_stats, analysis, dataset, slice(None)))
         self.vectors, self.places = Job(analysis.vectors), Job(analysis.places)
         self.audit = Job(self._run_audit)
         self.audit.result = report
@@ -180,16 +178,12 @@ class Index:
             self.kept_stats = self.pixel_stats
             """The statistics of the samples that are not excluded, under their new labels."""
             if is_changed:
-                self.kept_stats = Job(lambda: self._stats_of(dataset, standing.is_kept))
+                self.kept_stats = Job(partial(_stats, self.analysis, dataset, standing.is_kept))
             self.facets = facets_of(dataset)
             self._order = lru_cache(maxsize=4)(self._sorted_rows)
             self._search = lru_cache(maxsize=4)(self._search_mask)
             self.dataset, self.table, self.standing = dataset, dataset.table, standing
             self._changes += 1
-
-    def _stats_of(self, dataset: Dataset, is_kept: Mask) -> PixelStats:
-        records = self.analysis.ready("records")
-        return pixel_stats(dataset[is_kept], None if records is None else records[is_kept])
 
     def _run_audit(self) -> Report:
         report = make_report(self.analysis)
@@ -262,6 +256,12 @@ class Index:
         assert column is not None
         ordered = column.take(rows).sort_values(ascending=not sort.startswith("-"), kind="stable")
         return ordered.index.to_numpy(np.intp)
+
+
+def _stats(analysis: Analysis, dataset: Dataset, kept: Mask | slice) -> PixelStats:
+    """Sum up the audit's records if it has them already."""
+    survey, rows = analysis.ready("survey"), dataset.positions(kept)
+    return pixel_stats(dataset[kept], survey and (lambda some: survey.whole(rows[some])))
 
 
 def _all(masks: Iterable[Mask]) -> Mask | None:

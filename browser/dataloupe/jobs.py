@@ -12,27 +12,32 @@ from typing import Any, Generic, TypeVar
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import WORKERS
 from dataloupe_loaders.progress import Progress, listening
+from dataloupe_loaders.sources import REMOTE_READERS
 
 T = TypeVar("T")
 
 _pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="dataloupe")
+_waiting_pool = ThreadPoolExecutor(REMOTE_READERS, thread_name_prefix="dataloupe-remote")
 _limits: list[Any] = []
 _limiting = threading.Lock()
 
 
-async def in_pool(work: Callable[..., T], *arguments: Any) -> T:
+async def in_pool(work: Callable[..., T], *arguments: Any, waits: bool = False) -> T:
     """Run a short task, such as decoding, on the bounded pool that all visitors share."""
-    return await asyncio.get_running_loop().run_in_executor(_pool, work, *arguments)
+    pool = _waiting_pool if waits else _pool
+    return await asyncio.get_running_loop().run_in_executor(pool, work, *arguments)
 
 
-def in_order(pool: Executor, work: Callable[[Any], T], chunks: Iterable[Any]) -> Iterator[T]:
+def in_order(
+    pool: Executor, work: Callable[[Any], T], chunks: Iterable[Any], workers: int = WORKERS
+) -> Iterator[T]:
     """Map with few chunks under way, which bounds memory and lets cancelled work end soon."""
     pending: deque[Future[T]] = deque()
     with pool, _one_blas_thread():
         try:
             for chunk in chunks:
                 pending.append(pool.submit(work, chunk))
-                if len(pending) > 2 * WORKERS:
+                if len(pending) > 2 * workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

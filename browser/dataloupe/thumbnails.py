@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -104,7 +105,9 @@ class Thumbnails:
         if len(made) == len(rows):
             return made
         queue = deque(row for row in rows if row not in made)
-        await asyncio.gather(*(in_pool(self._work, queue, size_px, made) for _ in range(WORKERS)))
+        readers = self._images.readers
+        turn = partial(in_pool, self._work, queue, size_px, made, waits=readers > 0)
+        await asyncio.gather(*(turn() for _ in range(min(len(queue), readers or WORKERS))))
         return made
 
     def make(self, row: int, size_px: int, **encoding: int) -> Picture:
@@ -124,8 +127,9 @@ class Thumbnails:
             except IndexError:
                 return
             made[row] = self.make(row, size_px)
-            with self._lock:
-                self._cache[self._key, row, size_px] = made[row]
+            if not (made[row].error and self._images.readers):  # a network may recover
+                with self._lock:
+                    self._cache[self._key, row, size_px] = made[row]
 
     def _typical_size(self) -> tuple[int, int]:
         if self._images.shape:

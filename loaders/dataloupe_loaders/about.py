@@ -51,6 +51,8 @@ class About:
     recipe: Recipe | None = None
     location: Path | None = None
     """The file or folder that was read, which nothing may be written to."""
+    url: str | None = None
+    """In place of a location, for a source in an object store."""
     account: Account = field(default_factory=Account)
     defines_indices: bool = False
     """Whether the source itself numbers its classes, so that a model's index can mean only one."""

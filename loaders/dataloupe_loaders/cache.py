@@ -13,7 +13,7 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.home import cache_folder
 
 # Raise this when the content of any entry changes meaning.
-_VERSION = "2"
+_VERSION = "3"
 _MANIFEST = "entry.json"
 
 

@@ -14,6 +14,7 @@ from typing import IO
 from dataloupe_loaders import cache
 from dataloupe_loaders.errors import DatasetError, damaged
 from dataloupe_loaders.progress import reporting
+from dataloupe_loaders.seekable import LocalFile, Seekable
 from dataloupe_loaders.sources import Source, Span
 
 # Real image data shrinks 2 to 20 times. Small files are exempt, since blank images shrink more.
@@ -71,6 +72,10 @@ def as_file(source: Source, name: str) -> Path:
 
     where = source.describe(name)
     return cache.entry("unpacked", where, source.stamp(name), build) / "data"
+
+
+def as_seekable(source: Source, name: str) -> Seekable:
+    return source.remote_file(name) or LocalFile.at(as_file(source, name))
 
 
 def inflate(where: str, stream: _Stream, target: Path, *, raw: IO[bytes], raw_size: int) -> None:

@@ -112,7 +112,7 @@ class Dataset:
 
         rows = self._unchecked_rows().tolist()
         with (
-            ThreadPoolExecutor(WORKERS) as pool,
+            ThreadPoolExecutor(self.image_source.readers or WORKERS) as pool,
             reporting("Checking images", len(rows), " images") as report,
         ):
             for start in range(0, len(rows), _CHECKED_AT_ONCE):

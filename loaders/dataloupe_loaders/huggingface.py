@@ -11,17 +11,18 @@ import pyarrow as pa
 from dataloupe_loaders.class_sets import sets_column
 from dataloupe_loaders.errors import DatasetError, damaged, wrong_content
 from dataloupe_loaders.labels import factorize, hot_indices, one_hot_width
+from dataloupe_loaders.seekable import Seekable
 from dataloupe_loaders.tables import classes_column
 
 
-def open_parquet(where: str, path: Path) -> Any:
+def open_parquet(where: str, file: Seekable) -> Any:
     import pyarrow.parquet as pq
 
-    with path.open("rb") as file:
-        if not (head := file.read(512)).startswith(b"PAR1"):
-            raise wrong_content(where, head, "a Parquet file")
+    if not (head := file.read_at(0, 512)).startswith(b"PAR1"):
+        raise wrong_content(where, head, "a Parquet file")
     try:
-        return pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+        place = file.path if isinstance(file.path, Path) else file.open()
+        return pq.ParquetFile(place, buffer_size=2**20, pre_buffer=False)
     except (pa.ArrowException, OSError) as error:
         raise damaged(where, error) from error
 
@@ -44,10 +45,13 @@ def image_columns(schema: pa.Schema) -> list[str]:
     ]
 
 
-def to_frame(table: pa.Table, schema: pa.Schema | None) -> pd.DataFrame:
+def to_frame(
+    table: pa.Table, schema: pa.Schema | None, *, keeps_index: bool = False
+) -> pd.DataFrame:
     """Convert a table, giving class indices their names."""
     frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    frame = frame.drop(columns=[name for name in frame if str(name).startswith("__index_level_")])
+    if not keeps_index:
+        frame = frame.loc[:, ~frame.columns.astype("str").str.startswith("__index_level_")]
     for name, feature in features_of(schema).items() if schema else ():
         if name in frame and (names := class_names(feature)):
             frame[name] = named_classes(frame[name], names)

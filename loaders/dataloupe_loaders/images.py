@@ -32,6 +32,9 @@ class ImageSource(ABC):
     is_stacked = False
     """Whether `read_many` is a mere copy, so that a screenful costs about a millisecond."""
 
+    readers = 0
+    """How many threads should read at once, where reading is mostly waiting."""
+
     display_range: ValueRange | None = None
     """The values that stand for black and white in all images that are not uint8."""
 

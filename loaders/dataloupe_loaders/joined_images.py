@@ -17,6 +17,7 @@ class JoinedImages(ImageSource):
     def __init__(self, parts: Sequence[ImageSource]) -> None:
         self._parts = parts
         self._starts = np.cumsum([0, *map(len, parts)])
+        self.readers = max(part.readers for part in parts)
         self.shape = parts[0].shape if len({part.shape for part in parts}) == 1 else None
         self.is_stacked = bool(self.shape) and all(part.is_stacked for part in parts)
         if self.is_stacked:

@@ -87,7 +87,7 @@ class FileImages(LazyImages):
 
     def __init__(self, source: Source, names: list[str]) -> None:
         super().__init__(len(names))
-        self._source = source
+        self._source, self.readers = source, source.readers
         self._names = names
 
     def _load(self, row: int) -> bytes:

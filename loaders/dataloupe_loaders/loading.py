@@ -8,19 +8,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
+from urllib.parse import unquote
 
 from dataloupe_loaders import captchas, formats
 from dataloupe_loaders.about import Recipe
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.archives import ARCHIVE_SUFFIXES, open_source
+from dataloupe_loaders.archives import ARCHIVE_SUFFIXES, open_archive, open_source
 from dataloupe_loaders.catalog import Entry, catalog, find_entry
 from dataloupe_loaders.compression import damage_reported
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.display_range import checked_range
 from dataloupe_loaders.errors import DatasetError, Problem
+from dataloupe_loaders.manifests.sheets import SUFFIXES
 from dataloupe_loaders.mounts import Mounted
+from dataloupe_loaders.remote import open_remote, protocol_of
 from dataloupe_loaders.saved import as_saved, saved_options
-from dataloupe_loaders.sources import Folder, SingleFile, Source
+from dataloupe_loaders.sources import Folder, Source
 from dataloupe_loaders.tensors import is_array
 from dataloupe_loaders.wording import as_unicode
 
@@ -42,9 +45,9 @@ def load(
     Parameters
     ----------
     source
-        A catalog name, a file, folder or archive, an http(s) URL, or data in memory: arrays,
-        lists of images or paths, a DataFrame, a PyTorch or Hugging Face dataset, or a
-        function or iterable that yields ``(image, label)``.
+        A catalog name, a file, folder or archive, a URL such as s3://bucket/photos, or data
+        in memory: arrays, lists of images or paths, a DataFrame, a PyTorch or Hugging Face
+        dataset, or a function or iterable that yields ``(image, label)``.
     format
         The format's name, where detection cannot tell.
     splits
@@ -53,7 +56,8 @@ def load(
     value_range
         The values to show as black and white, in images that are not uint8.
     **options
-        Options of the format, such as ``labels``, ``classes`` or ``encoding``.
+        Options of the format, such as ``labels``, ``classes`` or ``encoding``, and
+        fsspec's ``storage_options``.
 
     Raises
     ------
@@ -80,6 +84,7 @@ def load(
             raise DatasetError(f"{error.filename or source}: {error.strerror or error}.") from error
         given = {"format": format, "splits": wanted, "value_range": value_range}
         arguments = {name: value for name, value in given.items() if value} | options
+        arguments.pop("storage_options", None)  # which may hold keys, and recipes are shown
         dataset.about = replace(dataset.about, recipe=Recipe(_as_text(source), arguments))
     elif isinstance(source, Dataset):
         dataset = _call(lambda: source, "A Dataset", options)
@@ -127,6 +132,10 @@ def _load_named(
         from dataloupe_loaders.download import fetch_url
 
         return _read(open_source(fetch_url(source, options.pop("sha256", None))), format, options)
+    if isinstance(source, str) and protocol_of(source) == "file":
+        source = Path(unquote(source[len("file://") :]))
+    if isinstance(source, str) and protocol_of(source):
+        return _load_remote(source, format, options)
     if isinstance(source, str) and (entry := _catalog_entry(source)):
         if format not in (None, entry.format):
             raise DatasetError(f"{entry.name} has the format {entry.format}, not {format}.")
@@ -135,6 +144,17 @@ def _load_named(
     if not os.fspath(source) or not path.exists():
         raise _not_found(os.fspath(source))
     return _read(open_source(Path(os.path.abspath(path))), format, options)  # noqa: PTH100
+
+
+def _load_remote(url: str, format: str | None, options: dict[str, Any]) -> Dataset:
+    remote = open_remote(url, options.pop("storage_options", None))
+    if not (remote.is_single and remote.names):
+        return _read(remote, format, options)
+    [name] = remote.names
+    is_table = name.lower().endswith(SUFFIXES)
+    if is_table and not (format := format or next(iter(formats.detect(remote)), None)):
+        return _read(remote.surroundings(depth=None), "folder", {"manifest": name} | options)
+    return _read(open_archive(remote.remote_file(name)) or remote, format, options)
 
 
 def _catalog_entry(source: str) -> Entry | None:
@@ -185,14 +205,15 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
             f"Read as {name}, which leaves out the image files beside it "
             f'({len(left):,}). Pass format="{formats.FALLBACK}" to see those.'
         )
-    dataset.about = replace(dataset.about, location=source.path)
+    here, url = (source.path, None) if isinstance(source.path, Path) else (None, str(source.path))
+    dataset.about = replace(dataset.about, location=here, url=url)
     return as_saved(_with_account(dataset, name, ledger))
 
 
 def _with_archives(source: Source) -> Source:
     """Look into the archives in a folder, unless its data lies unpacked beside them."""
     archives = source.ending_in(*ARCHIVE_SUFFIXES)
-    if not archives or isinstance(source, SingleFile):
+    if not archives or source.is_single:
         return source
     if set(formats.detect(source)) - {formats.FALLBACK} or source.is_of_image_files:
         return source

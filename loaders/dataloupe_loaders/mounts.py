@@ -3,26 +3,31 @@
 from contextlib import AbstractContextManager
 from typing import IO
 
-from dataloupe_loaders.archives import open_source
-from dataloupe_loaders.compression import as_file
+from dataloupe_loaders.archives import open_archive
+from dataloupe_loaders.compression import as_seekable
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.progress import reporting
+from dataloupe_loaders.seekable import LocalFile, Seekable
 from dataloupe_loaders.sources import Folder, Listing, Source, Span
 
 
 class Mounted(Source):
     """A member's name is its archive's, a slash and its own. Archives in those stay closed."""
 
+    is_archive = True
+
     def __init__(self, outer: Source, archives: list[str]) -> None:
         self._outer = outer
-        self._inner: dict[str, Source] = {}
         own, mounted = outer.listing, set(archives)
         names = [name for name in own.names if name not in mounted]
         listing = Listing(names, [*own.hidden], [*own.skipped], [*own.empty_folders])
-        with reporting("Opening archives", len(archives), " archives") as report:
-            for done, name in enumerate(archives, start=1):
-                self._mount(name, listing)
-                report(done)
+        self.readers = outer.readers
+        opened = outer.in_parallel("Opening archives", self._open_archive, archives)
+        self._inner = dict(zip(archives, opened, strict=True))
+        for name, inner in self._inner.items():
+            listing.names += [f"{name}/{each}" for each in inner.names]
+            listing.hidden += [f"{name}/{each}" for each in inner.listing.hidden]
+            for skipped in inner.listing.skipped:
+                listing.skip(f"{name}/{skipped.path}", skipped.reason)
         super().__init__(outer.path, listing)
 
     def open(self, name: str) -> AbstractContextManager[IO[bytes]]:
@@ -41,16 +46,24 @@ class Mounted(Source):
         source, own_name = self._locate(name)
         return source.stamp(own_name)
 
-    def _mount(self, name: str, listing: Listing) -> None:
+    def remote_file(self, name: str) -> Seekable | None:
+        source, own_name = self._locate(name)
+        return source.remote_file(own_name)
+
+    def _read(self, name: str, limit: int) -> bytes:
+        source, own_name = self._locate(name)
+        return source.read(own_name, limit)
+
+    def _open_archive(self, name: str) -> Source:
         outer = self._outer
-        path = outer.root / name if isinstance(outer, Folder) else as_file(outer, name)
-        inner = self._inner[name] = open_source(path)
-        if isinstance(inner, Folder):
+        inner = open_archive(
+            LocalFile.at(outer.root / name)
+            if isinstance(outer, Folder)
+            else as_seekable(outer, name)
+        )
+        if inner is None:
             raise DatasetError(f"{outer.describe(name)}: it is not a zip or tar archive.")
-        listing.names += [f"{name}/{each}" for each in inner.names]
-        listing.hidden += [f"{name}/{each}" for each in inner.listing.hidden]
-        for skipped in inner.listing.skipped:
-            listing.skip(f"{name}/{skipped.path}", skipped.reason)
+        return inner
 
     def _locate(self, name: str) -> tuple[Source, str]:
         end = -1

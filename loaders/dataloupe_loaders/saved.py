@@ -13,14 +13,19 @@ from dataloupe_loaders.sources import Source
 
 DESCRIPTION_FILE = "dataloupe.json"
 ID_COLUMN, ROW_COLUMN = "dataloupe_id", "dataloupe_row"
+FIELD_PREFIX = "dataloupe_field_"
+"""For a field whose name would mean something else to a reader."""
 _VERSION = 1
 
 
-def description_of(dataset: Dataset) -> str:
+def description_of(dataset: Dataset, entries: list[str]) -> str:
+    """entries are the names at the top of the saved folder, which alone may be overwritten."""
     kind = "text" if dataset.text_coding else "multi" if dataset.is_multilabel else "classes"
     options = {"label_kind": kind, "classes": dataset.classes or None, "alphabet": dataset.alphabet}
     return json.dumps(
-        {"format_version": _VERSION, "options": options}, ensure_ascii=False, indent=1
+        {"format_version": _VERSION, "entries": entries, "options": options},
+        ensure_ascii=False,
+        indent=1,
     )
 
 
@@ -56,6 +61,7 @@ def as_saved(dataset: Dataset) -> Dataset:
         else table.index
     )
     table["id"] = ids if ids.is_unique else table["id"]
+    table = table.rename(columns=lambda name: name.removeprefix(FIELD_PREFIX))
     restored = Dataset(
         table, dataset.image_source, replace(dataset.about), alphabet=dataset.alphabet
     )

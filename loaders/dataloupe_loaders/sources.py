@@ -3,15 +3,21 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from dataloupe_loaders.cache import file_stamp
 from dataloupe_loaders.errors import DatasetError, Problem
+from dataloupe_loaders.progress import reporting
+from dataloupe_loaders.seekable import Seekable, Url
 
+T = TypeVar("T")
+
+REMOTE_READERS = 24
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".apng", ".gif", ".bmp", ".webp", ".avif"),
     *(".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".j2k", ".heic", ".heif", ".hif"),
@@ -56,7 +62,13 @@ class Source(ABC):
         Those names, and what was passed over.
     """
 
-    def __init__(self, path: Path, listing: Listing) -> None:
+    is_single = False
+    """Whether the user named one plain file."""
+    is_archive = False
+    readers = 0
+    """How many threads should read at once, where reading is mostly waiting."""
+
+    def __init__(self, path: Path | Url, listing: Listing) -> None:
         listing.names.sort()
         self.path = path
         self.names = listing.names
@@ -93,16 +105,35 @@ class Source(ABC):
     def read(self, name: str, limit: int = -1, *, refuse_over: int | None = None) -> bytes:
         if refuse_over and self.size(name) > refuse_over:
             raise DatasetError(f"{name} is over the limit of {refuse_over // 2**20:,} MB.")
+        return self._read(name, limit)
+
+    def _read(self, name: str, limit: int) -> bytes:
         with self.open(name) as file:
             return file.read(limit)
+
+    def in_parallel(self, task: str, work: Callable[[str], T], names: list[str]) -> list[T]:
+        """Do work for each of some large files: in turn, or together if they are remote."""
+        results = []
+        with (
+            ThreadPoolExecutor(self.readers or 1) as pool,
+            reporting(task, len(names), " files") as report,
+        ):
+            for result in (pool.map if self.readers else map)(work, names):
+                results.append(result)
+                report(len(results))
+        return results
 
     def describe(self, name: str) -> str:
         """Return the file's full location, for messages and cache keys."""
         return str(self.path / name)
 
+    @abstractmethod
     def stamp(self, name: str) -> str:
         """Return a value that changes whenever the file does."""
-        return file_stamp(self.path)
+
+    def remote_file(self, name: str) -> Seekable | None:
+        """Return the file, if it lies elsewhere and so should be read in parts."""
+        return None
 
     def surroundings(self) -> "Source":
         """Return the source in which to look for a file's companions, such as its labels."""
@@ -111,6 +142,8 @@ class Source(ABC):
 
 class Folder(Source):
     """Files on disk: a whole tree, or the given names alone."""
+
+    path: Path
 
     def __init__(self, path: Path, names: list[str] | None = None) -> None:
         listing = Listing(list(names or ()))
@@ -140,6 +173,8 @@ class Folder(Source):
 
 
 class SingleFile(Folder):
+    is_single = True
+
     def __init__(self, path: Path) -> None:
         super().__init__(path.parent, [path.name])
         self.path = path

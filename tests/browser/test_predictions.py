@@ -15,6 +15,8 @@ from tests.datasets import noise, write_tree
 from tests.scenes import write_faulty
 
 IDS = ["train/cat/1.png", "train/dog/2.png", "train/emu/3.png", "test/cat/4.png", "test/dog/1.png"]
+ORDER, NAMES = ["emu", "cat", "dog"], ["cat", "cat", "dog", "emu", "emu"]
+CHANCES = np.eye(3)[[1, 1, 2, 0, 0]] * 0.7 + 0.1
 
 
 @pytest.fixture
@@ -41,6 +43,90 @@ def predicted(dataset):
 def test_file_joins_by_id_or_path_and_columns_by_name(animals, tmp_path, text):
     (tmp_path / "out.csv").write_bytes(text.encode())
     assert predicted(dl.attach(animals, tmp_path / "out.csv")) == ["", "", "", "emu", "cat"]
+
+
+FRAMES = {
+    "names": lambda: pd.DataFrame({"prediction": [*NAMES]}),
+    "series": lambda: pd.Series([1, 1, 2, 0, 0]),
+    "columns by name": lambda: pd.DataFrame(CHANCES, columns=ORDER)[ORDER[::-1]],
+    "numbered columns": lambda: pd.DataFrame(CHANCES),
+    "percentages": lambda: pd.DataFrame(CHANCES * 100),
+    "ids in the index": lambda: pd.DataFrame(CHANCES, IDS, ORDER)[::-1],
+    "ids by any name": lambda: pd.DataFrame({"relpath": IDS, "pred": NAMES})[::-1],
+    "lists": lambda: pd.DataFrame({"probs": CHANCES.tolist()}),
+    "submission": lambda: pd.DataFrame({"id": IDS, "label": NAMES, "confidence": 0.8}),
+}
+WRITERS = {
+    "memory": lambda frame, folder: frame,
+    "csv": lambda frame, folder: frame.to_csv(folder / "p.csv") or folder / "p.csv",
+    "bare csv": lambda frame, folder: (
+        frame.to_csv(folder / "p.csv", index=frame.index.dtype == "str") or folder / "p.csv"
+    ),
+    "xlsx": lambda frame, folder: frame.to_excel(folder / "p.xlsx") or folder / "p.xlsx",
+    "parquet": lambda frame, folder: (
+        pd.DataFrame(frame).rename(columns=str).to_parquet(folder / "p.parquet")
+        or folder / "p.parquet"
+    ),
+}
+
+
+@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize("frame", FRAMES)
+def test_tables_as_pandas_writes_them(animals, tmp_path, frame, write):
+    attached = dl.attach(animals, WRITERS[write](FRAMES[frame](), tmp_path), classes=ORDER)
+    assert predicted(attached) == NAMES
+    assert list(attached.table.get("confidence", [0.8] * 5)) == pytest.approx([0.8] * 5)
+
+
+@pytest.mark.parametrize(
+    ("values", "form"), [(CHANCES, "%.3e"), (CHANCES.argmax(1), "%d"), (NAMES, "%s")]
+)
+def test_text_as_numpy_writes_it(animals, tmp_path, values, form):
+    np.savetxt(tmp_path / "p.txt", values, form)
+    assert predicted(dl.attach(animals, tmp_path / "p.txt", classes=ORDER)) == NAMES
+
+
+def test_other_shapes_in_memory(animals):
+    by_index = dict(enumerate(ORDER))
+    for data, classes in (
+        (CHANCES, {name: index for index, name in reversed(by_index.items())}),
+        (dict(zip(IDS, CHANCES, strict=True)), by_index),
+        ([{"id": i, "pred": name} for i, name in zip(IDS, NAMES, strict=True)], None),
+    ):
+        assert predicted(dl.attach(animals, data, classes=classes)) == NAMES
+    with pytest.raises(dl.DatasetError, match="rankings"):
+        dl.attach(animals, CHANCES.argsort(), classes=ORDER)
+
+
+def test_classes_that_are_numbers_and_scores_for_one_of_two():
+    numbered = dl.load(noise(3, 5, 5), labels=["1", "2", "3"])
+    scores = pd.DataFrame(np.eye(3), columns=["p_0", "p_1", "p_2"])
+    for data, classes in (
+        (scores, "123"),
+        ([1, 2, 3], "123"),
+        (scores.set_axis([1, 2, 3], axis=1), "321"),
+    ):
+        assert dl.attach(numbered, data, classes=[*classes]).table["is_correct"].all()
+    with pytest.raises(dl.DatasetError, match="names or indices"):
+        dl.attach(numbered, [1, 2, 2], classes=[1, 2, 3])
+    two = dl.load(noise(3, 5, 5), labels=["a", "b", "b"])
+    for data in ([0.1, 0.8, 0.6], [-2.5, 3, 0.2], [False, True, True], {"p_a": [0.9, 0.2, 0.4]}):
+        assert dl.attach(two, data, classes=["a", "b"]).table["is_correct"].all()
+
+
+def test_files_for_each_split_fill_the_same_columns_and_stray_rows_change_nothing(animals):
+    table = pd.DataFrame({"id": IDS, "pred": NAMES, "confidence": 0.5, "fold": range(5)})
+    both = dl.attach(dl.attach(animals, table[:2]), table[2:]).table
+    assert both[["confidence", "fold"]].to_numpy().tolist() == [[0.5, n] for n in range(5)]
+    with_total = pd.DataFrame([*CHANCES, CHANCES.sum(axis=0)], [*IDS, "Total"], ORDER)
+    assert dl.attach(animals, with_total).table["confidence"].tolist() == [0.8] * 5
+
+
+def test_readings_keep_their_zeros_and_spaces(tmp_path):
+    texts = ["0012", "0 450", "1e3"]
+    (tmp_path / "p.csv").write_text("\n".join(texts))
+    dataset = dl.load(noise(3, 5, 5), labels=texts, label_kind="text")
+    assert predicted(dl.attach(dataset, tmp_path / "p.csv")) == texts
 
 
 def test_rows_that_match_nothing_or_repeat_are_reported(animals):

@@ -70,7 +70,13 @@ def test_text_and_sets_of_classes_are_relabelled_and_own_fields_survive():
 
 @pytest.mark.parametrize(
     ("samples", "label", "cause"),
-    [("nobody", "ant", "No sample"), (9, "ant", "9"), (0, 1, "by its name"), (0, " ", "1 to 200")],
+    [
+        ([0, 1], ["ant", "bee"], "one class"),
+        ("nobody", "ant", "No sample"),
+        (9, "ant", "9"),
+        (0, 1, "by its name"),
+        (0, " ", "1 to 200"),
+    ],
 )
 def test_bad_decision_is_refused(folder, samples, label, cause):
     review = dl.review(folder)
@@ -157,6 +163,28 @@ def test_a_move_keeps_the_review_and_a_copy_or_a_stranger_starts_clean(folder, t
     assert len(dl.review(tmp_path / "copy").apply()) == 4
 
 
+def test_review_follows_moves_there_and_back_and_a_copy_cannot_steal_it(folder, tmp_path):
+    dl.review(folder).exclude(IDS[:2])
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    renamed = folder.rename(tmp_path / "renamed")
+    dl.review(copy).reset(IDS)
+    dl.review(renamed).exclude(IDS[2])
+    shutil.copytree(renamed, folder)  # as a move to another disk does
+    shutil.rmtree(renamed)
+    shutil.rmtree(copy)
+    assert dl.review(folder).table["id"].tolist() == IDS[:3]
+
+
+def test_edited_file_takes_an_exclusion_back_and_never_replaces_another_file(folder, tmp_path):
+    review = dl.review(folder)
+    review.exclude(0)
+    review.loads("file", review.dumps().replace(b"true", b'false, "label": "BEE"'))
+    assert (len(review.apply()), review.apply().classes) == (4, ("ant", "bee"))
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(dl.DatasetError, match="not replaced"):
+        review.export_decisions(tmp_path / "notes.txt")
+
+
 def test_commands_carry_decisions_and_views_to_a_copy(folder, tmp_path, capsys):
     review, query = dl.review(folder), dl.Query(sort="-id").where(label="ant")
     review.relabel(IDS[0], "bee")
@@ -175,7 +203,7 @@ def test_commands_carry_decisions_and_views_to_a_copy(folder, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("<<<<<<< HEAD", "line 2"),
+        ("<<<<<<< HEAD", "line 2: a merge conflict"),
         ('{"id": "a", "content": "0", "exclude": true}', "unknown key exclude"),
         ('{"id": "a", "content": "0", "label": 3}', "must be text"),
         ('{"id": "a", "content": "0", "excluded": "yes"}', "true or false"),

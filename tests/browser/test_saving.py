@@ -48,14 +48,29 @@ def reviewed(tmp_path):
     return review.apply()
 
 
+def compared(tmp_path):
+    parts = {"train": (noise(2, 6, 7), [0, 1]), "test": (noise(2, 6, 7, seed=1), [1, 2])}
+    fields = {"code": ["1", "2.50", "3", "4"], "labels": [*"pqrs"], "original_labels": [*"wxyz"]}
+    return dl.attach(dl.load(parts).with_columns(fields), np.eye(3)[:2], split="test")
+
+
+def split_words(tmp_path):
+    names = ["cat/a.png", "cat/test_1.png", "bullet train/b.png", "dog/c.png"]
+    return dl.load(write_tree(tmp_path / "source", *names))
+
+
 def saved(dataset, tmp_path, form):
     return dl.save(dataset, tmp_path / ("out.npz" if form == "npz" else "out"), format=form)
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("make", [classes, equal_names, texts, sets, unlabelled, reviewed])
+@pytest.mark.parametrize(
+    "make", [classes, equal_names, texts, sets, unlabelled, reviewed, compared]
+)
 def test_round_trip(make, form, tmp_path):
     dataset = make(tmp_path)
+    if (make, form) == (compared, "npz"):  # which has no truth values with gaps
+        dataset = dataset.without_columns(["is_correct"])
     back = dl.load(saved(dataset, tmp_path, form))
     assert (back.classes, back.alphabet, back.problems) == (dataset.classes, dataset.alphabet, [])
     pd.testing.assert_frame_equal(
@@ -67,7 +82,7 @@ def test_round_trip(make, form, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["folder", "parquet"])
-@pytest.mark.parametrize("make", [classes, reviewed, texts])
+@pytest.mark.parametrize("make", [classes, reviewed, texts, compared, split_words])
 def test_hugging_face_reads_every_image_with_its_label(make, form, tmp_path):
     dataset = make(tmp_path)
     splits = huggingface.load_dataset(
@@ -93,6 +108,9 @@ def test_never_into_the_source_or_over_other_data(tmp_path):
     with pytest.raises(dl.DatasetError, match="exists"):
         dl.save(dataset[:2], tmp_path / "out")
     assert len(dl.load(dl.save(dataset[:2], tmp_path / "out", overwrite=True))) == 2
+    (tmp_path / "out/.git").mkdir()
+    with pytest.raises(dl.DatasetError, match="git in it was not saved"):
+        dl.save(dataset, tmp_path / "out", overwrite=True)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -9,8 +9,13 @@ import pytest
 import dataloupe as dl
 from dataloupe import scanning
 from dataloupe.jobs import Job
+from dataloupe.scanning.survey import Survey
 from dataloupe.stats.pixels import pixel_stats
 from tests.scenes import scene, write_faulty
+
+
+def all_records(dataset):
+    return Survey(dataset).whole(np.arange(len(dataset)))
 
 
 @pytest.fixture
@@ -45,7 +50,7 @@ def test_killed_pass_resumes(tmp_path, measured):
             dataloupe.audit("captcha", count=300)
     """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 9
-    resumed = scanning.all_records(dl.load("captcha", count=300))
+    resumed = all_records(dl.load("captcha", count=300))
     assert 0 < len(measured) < 300
     assert (
         resumed.tobytes()
@@ -54,16 +59,16 @@ def test_killed_pass_resumes(tmp_path, measured):
 
 
 def test_damaged_records_are_measured_again(tmp_path, home):
-    first = scanning.all_records(dl.load(write_faulty(tmp_path)))
+    first = all_records(dl.load(write_faulty(tmp_path)))
     for segment in home.rglob("*.npy"):
         segment.write_bytes(segment.read_bytes()[:999])
-    assert scanning.all_records(dl.load(tmp_path)).tobytes() == first.tobytes()
+    assert all_records(dl.load(tmp_path)).tobytes() == first.tobytes()
 
 
 def test_worker_processes_give_the_same_records_and_report_problems(tmp_path, monkeypatch):
     dataset = dl.load(write_faulty(tmp_path))
     monkeypatch.setattr(scanning, "_WORTH_PROCESSES_S", -1)
-    records = scanning.all_records(dataset)
+    records = all_records(dataset)
     assert [problem.path for problem in dataset.problems] == ["train/b/empty.png"]
     assert (
         records.tobytes()
@@ -72,7 +77,7 @@ def test_worker_processes_give_the_same_records_and_report_problems(tmp_path, mo
 
 
 def test_cancelled_job_stops_and_can_be_resumed(measured, monkeypatch):
-    job = Job(lambda: scanning.all_records(dl.load("captcha", count=900)))
+    job = Job(lambda: all_records(dl.load("captcha", count=900)))
     with monkeypatch.context() as patch:
         measure = scanning.measure
         patch.setattr(scanning, "measure", lambda *arguments: job.cancel() or measure(*arguments))

@@ -56,6 +56,7 @@ def audit(
     train_splits: str | Sequence[str] | None = None,
     duplicate_threshold: float | None = None,
     label_threshold: float | None = None,
+    scheduler: Any = None,
     **options: Any,
 ) -> Audited:
     """Look for duplicates, leaks, suspect labels, odd images and shifted splits.
@@ -71,6 +72,9 @@ def audit(
         The splits that others must not leak into. By default train, training and extra.
     duplicate_threshold, label_threshold
         The scores from which duplicates and leaks, and labels, are flagged.
+    scheduler
+        A Dask client, or the address of a scheduler, whose workers then read the images. It
+        needs the ``cluster`` extra.
     **options
         Those of `load`.
 
@@ -83,7 +87,9 @@ def audit(
     ['train_000029']
     """
     name = None if model is None else os.fspath(model)
-    settings = Settings(name, embeddings, train_splits, duplicate_threshold, label_threshold)
+    settings = Settings(
+        name, embeddings, train_splits, duplicate_threshold, label_threshold, scheduler
+    )
     if not len(dataset := load(source, **options)):
         raise DatasetError("There are no samples to audit.")
     return Audited(make_report(Analysis(dataset, settings)))

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,8 +13,8 @@ from dataloupe.auditing.embeddings import checked_embeddings, embed
 from dataloupe.auditing.features import Projection, Vectors, in_chunks
 from dataloupe.auditing.layout import lay_out
 from dataloupe.auditing.neighbours import Neighbours, Searcher
-from dataloupe.scanning import all_records
 from dataloupe.scanning.records import Records
+from dataloupe.scanning.survey import Survey
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 
@@ -33,6 +33,7 @@ class Settings:
     train_splits: str | Sequence[str] | None = None
     duplicate_threshold: float | None = None
     label_threshold: float | None = None
+    scheduler: Any = None
 
 
 class Analysis:
@@ -54,19 +55,24 @@ class Analysis:
             "model-free features" if self._embeddings is None else "your embeddings"
         )
 
-    def records(self) -> Records:
-        return self._once("records", lambda: all_records(self.dataset))
+    def survey(self) -> Survey:
+        return self._once("survey", lambda: Survey(self.dataset, self.settings.scheduler))
 
-    def edges(self) -> Vectors:
-        def work() -> Vectors:
-            grey = self.records()["grey"]
-            return in_chunks(lambda some: features.edges(grey[some]), len(grey))
+    def records(self) -> Records:
+        return self.survey().records
+
+    def edges(self) -> NDArray[np.float16]:
+        def work() -> NDArray[np.float16]:
+            survey, rows = self.survey(), np.arange(len(self.dataset))
+            return in_chunks(
+                lambda some: features.edges(survey.grey(rows[some])).astype(np.float16), len(rows)
+            )
 
         return self._once("edges", work)
 
     def vectors(self) -> Vectors:
         """Return unit vectors that lie close for look-alikes, and 0 for unreadable images."""
-        return self._once("vectors", lambda: features.unit(self._features()))
+        return self._once("vectors", lambda: self._features())
 
     def lengths(self) -> NDArray[np.float32]:
         """Return how far each sample is from the average, which `vectors` leaves out."""
@@ -81,9 +87,9 @@ class Analysis:
             size = len(vectors), _NEIGHBOURS
             found = Neighbours(np.zeros(size, np.float32), np.full(size, -1, np.int32))
             if len(rows):
-                near = Searcher(vectors[rows], probes=8).around_each(
-                    _NEIGHBOURS, "Finding neighbours"
-                )
+                near = Searcher(
+                    vectors if len(rows) == len(vectors) else vectors[rows], probes=8
+                ).around_each(_NEIGHBOURS, "Finding neighbours")
                 found.likeness[rows], found.rows[rows] = (
                     near.likeness,
                     np.append(rows, -1)[near.rows],
@@ -102,7 +108,8 @@ class Analysis:
         return self._once("places", lambda: lay_out(self.vectors(), self.neighbours().rows))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_lock", "_done")}
+        kept = {name: value for name, value in vars(self).items() if name not in ("_lock", "_done")}
+        return kept | {"settings": replace(self.settings, scheduler=None)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock(), _done={})
@@ -132,6 +139,7 @@ class Analysis:
         vectors = in_chunks(lambda some: project.unscaled(describe(some)), len(records), 2048)
         vectors[~is_readable] = 0
         self._lengths = np.sqrt(np.vecdot(vectors, vectors))
+        vectors /= self._lengths[:, None] + np.float32(1e-12)
         return vectors
 
 
@@ -149,4 +157,6 @@ def _check(settings: Settings, count: int) -> Vectors | None:
             raise DatasetError(f"{name} must be a number above 0 and up to 1, not {value!r}.")
     if settings.model and settings.embeddings is not None:
         raise DatasetError("Pass a model or embeddings, but not both.")
+    if settings.model and settings.scheduler is not None:
+        raise DatasetError("A model runs on this machine alone. With scheduler=, pass embeddings=.")
     return None if settings.embeddings is None else checked_embeddings(settings.embeddings, count)

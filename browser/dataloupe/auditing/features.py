@@ -50,11 +50,11 @@ class Projection:
         return (vectors - self.mean) @ self.matrix
 
     @classmethod
-    def whitening(cls, edges: Vectors) -> Self:
+    def whitening(cls, edges: Vectors, rows: NDArray[Any]) -> Self:
         """Weigh up what is rare in this dataset, so that only a copy comes close to an image."""
-        sample = spread(edges, MOST_FITTED // 2)
+        sample = edges[spread(rows, MOST_FITTED // 2)]
         sample = np.concatenate([sample, mirrored(sample)]).astype(float)
-        weight = len(edges) / (len(edges) + _PRIOR_IMAGES)
+        weight = len(rows) / (len(rows) + _PRIOR_IMAGES)
         mean = weight * sample.mean(axis=0) + (1 - weight) * 0.6 / np.sqrt(_EDGE_VALUES)
         covariance = weight * (sample - mean).T @ (sample - mean) / len(sample)
         variances, axes = np.linalg.eigh(
@@ -119,12 +119,16 @@ def in_chunks(
 ) -> NDArray[Any]:
     """Join work's results for slices that are small enough for the processor's cache."""
     slices = [slice(start, start + size) for start in range(0, max(count, 1), size)]
-    results = []
+    joined = np.empty(0)
     with reporting(task or "Describing images", count, " images") as report:
-        for result in in_order(ThreadPoolExecutor(WORKERS), work, slices):
-            results.append(result)
-            report(min(len(results) * size, count))
-    return np.concatenate(results)
+        for some, result in zip(
+            slices, in_order(ThreadPoolExecutor(WORKERS), work, slices), strict=True
+        ):
+            if not some.start:
+                joined = np.empty((count, *result.shape[1:]), result.dtype)
+            joined[some] = result
+            report(min(some.stop, count))
+    return joined
 
 
 def spread(rows: NDArray[Any], most: int) -> NDArray[Any]:

@@ -40,7 +40,8 @@ def measures(records: Records) -> pd.DataFrame:
 def odd_images(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
     """Return, by kind, the images that are far from the usual, in spread and in plain terms too."""
     is_readable = records["width"] > 0
-    kinds = _odd_among(records[is_readable], table[is_readable]) if is_readable.any() else {}
+    readable = records if is_readable.all() else records[is_readable]
+    kinds = _odd_among(readable, table[is_readable]) if is_readable.any() else {}
     found = {"unreadable": ~is_readable}
     for kind, is_odd in kinds.items():
         found[kind] = np.zeros(len(records), bool)
@@ -66,14 +67,14 @@ def _odd_among(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
     contrast, clipped, sharpness = (
         table[name].to_numpy() for name in ("contrast", "clipped", "sharpness")
     )
-    is_blank = (_flatness(records) < 1) & (records["sharpness"] == 0) | (
+    is_blank = records["is_flat"] & (records["sharpness"] == 0) | (
         contrast < 0.02 * np.median(contrast)
     )
     if 2 * is_blank.sum() > len(records) >= FEWEST_TO_JUDGE:  # such as a set of plain colours
         is_blank[:] = False
     if len(records) < FEWEST_TO_JUDGE:
         return {"blank": is_blank}
-    highlights = _highlights(records)
+    highlights = (records["highlights"] + 1) / LEVEL_BINS
     areas = np.log2(records["width"].astype(float) * records["height"])
     aspects = np.log2(records["width"] / records["height"])
     modes = table["colour_mode"].cat.codes.to_numpy()
@@ -81,7 +82,7 @@ def _odd_among(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
     is_dark = _far_below(np.log2(highlights), 2, 1.3) & _far_below(
         np.log2(table["brightness"].to_numpy() + 0.002), 1.5, 1
     )
-    is_blown = _far_below(-clipped, 3, 0.4) & ~_is_cut_out(records)
+    is_blown = _far_below(-clipped, 3, 0.4) & ~records["is_cut_out"]
     return {
         "blank": is_blank,
         "dark": is_dark & ~is_blank,
@@ -92,23 +93,6 @@ def _odd_among(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
         "odd shape": _far_out(aspects, 1.2),
         "odd colour mode": (mode_shares[modes] <= _RARE) & (mode_shares.max() > 0.5) & ~is_blank,
     }
-
-
-def _flatness(records: Records) -> Any:
-    return np.ptp(records["grey"], axis=(1, 2))
-
-
-def _is_cut_out(records: Records) -> Mask:
-    """Mark objects on a white background, which keep their shadows and are not overexposed."""
-    grey = records["grey"]
-    border = np.concatenate([grey[:, 0], grey[:, -1], grey[:, :, 0], grey[:, :, -1]], axis=1)
-    return np.asarray(((border >= 245).mean(axis=1) > 0.6) & (grey.min(axis=(1, 2)) < 110))
-
-
-def _highlights(records: Records) -> Any:
-    """Return the level of the brightest 2% of pixels, which a dark background does not lower."""
-    shares = records["levels"].astype(np.float32).cumsum(axis=2)
-    return ((shares < 0.98).sum(axis=2).max(axis=1) + 1) / LEVEL_BINS
 
 
 def _far_below(values: Any, fences: float, least_gap: float) -> Mask:

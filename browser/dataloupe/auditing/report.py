@@ -50,7 +50,7 @@ def make_report(analysis: Analysis) -> Report:
     table, skipped, remarks = dataset.table, dict[str, str](), list[str]()
     measures = oddities.measures(records)
     is_training = table["split"].isin(analysis.train_splits).to_numpy()
-    twins = find_twins(records, analysis.edges(), is_training)
+    twins = find_twins(analysis.survey(), analysis.edges(), is_training)
     threshold = settings.duplicate_threshold or twins.threshold
     thresholds = {
         "duplicate": threshold,

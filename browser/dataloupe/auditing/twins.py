@@ -11,6 +11,7 @@ from dataloupe.auditing.alignment import agreement, overlay
 from dataloupe.auditing.features import Projection, Vectors, edges, in_chunks, mirrored
 from dataloupe.auditing.neighbours import Searcher
 from dataloupe.scanning.records import Records
+from dataloupe.scanning.survey import Survey
 from dataloupe_loaders.images import Rows
 
 _NEAREST = 16
@@ -81,13 +82,14 @@ class TwinSearch:
 
 
 def find_twins(
-    records: Records, edge_vectors: Vectors, is_training: NDArray[np.bool_]
+    survey: Survey, edge_vectors: NDArray[Any], is_training: NDArray[np.bool_]
 ) -> TwinSearch:
+    records = survey.records
     readable = np.flatnonzero(records["width"] > 0)
     originals = _copy_among(records, readable, readable)
     distinct = readable[originals == readable]
     inside, outside = readable[is_training[readable]], readable[~is_training[readable]]
-    near, threshold = _near_twins(records, edge_vectors, distinct, inside, outside)
+    near, threshold = _near_twins(survey, edge_vectors, distinct, inside, outside)
 
     in_training = _copy_among(records, outside, inside)
     exact_leaks = _exact(outside[in_training >= 0], in_training[in_training >= 0])
@@ -116,11 +118,11 @@ def _copy_among(records: Records, rows: Rows, others: Rows) -> Rows:
 
 
 def _near_twins(
-    records: Records, edge_vectors: Vectors, distinct: Rows, inside: Rows, outside: Rows
+    survey: Survey, edge_vectors: Vectors, distinct: Rows, inside: Rows, outside: Rows
 ) -> tuple[Twins, float]:
     if len(distinct) < 2:
         return _exact(distinct[:0], distinct[:0]), _LOWEST_THRESHOLD
-    project = Projection.whitening(edge_vectors[distinct])
+    project = Projection.whitening(edge_vectors, distinct)
 
     def search(askers: Rows, others: Rows, task: str) -> tuple[pd.DataFrame, Any]:
         return _candidates(askers, others, edge_vectors, project, task)
@@ -129,14 +131,14 @@ def _near_twins(
     if len(inside) and len(outside) and not Searcher.is_exact(len(distinct), len(distinct)):
         # Leaks matter most, and with fewer samples to ask for, the search can be more thorough.
         askers, others = (
-            np.unique(_copy_among(records, rows, distinct)) for rows in (outside, inside)
+            np.unique(_copy_among(survey.records, rows, distinct)) for rows in (outside, inside)
         )
         candidates = pd.concat([candidates, search(askers, others, "Looking for leaks")[0]])
     usual = float(np.quantile(crowd, 0.9))
     # A crowd far denser than is usual in this dataset is a large group of true copies.
     candidates["crowd"] = candidates["crowd"].clip(upper=usual + 0.1)
     threshold = np.clip(round(1 - 0.6 * (1 - usual) ** 2, 2), _LOWEST_THRESHOLD, _HIGHEST_THRESHOLD)
-    return _scored(candidates, records, project), float(threshold)
+    return _scored(candidates, survey, project), float(threshold)
 
 
 def _candidates(
@@ -177,12 +179,12 @@ def _candidates(
     return pd.concat(found), crowd
 
 
-def _scored(candidates: pd.DataFrame, records: Records, project: Projection) -> Twins:
+def _scored(candidates: pd.DataFrame, survey: Survey, project: Projection) -> Twins:
     pairs = candidates.groupby(["first", "second", "is_mirrored"], as_index=False).max()
     first, second, is_mirrored, before, crowd = (column.to_numpy() for _, column in pairs.items())
 
     def compare(some: slice) -> Any:
-        one, other = (records["grey"][rows[some]].astype(np.float32) for rows in (first, second))
+        one, other = (survey.grey(rows[some]).astype(np.float32) for rows in (first, second))
         other[is_mirrored[some]] = other[is_mirrored[some], :, ::-1]
         one, other = overlay(one, other)
         return 0.65 * agreement(one, other) + 0.35 * np.vecdot(

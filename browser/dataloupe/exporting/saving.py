@@ -1,5 +1,6 @@
 """A dataset written out whole, in a form that loads back the same here and in other tools."""
 
+import json
 import os
 import secrets
 import shutil
@@ -11,8 +12,11 @@ from dataloupe.files import check_target
 from dataloupe_loaders.errors import DatasetError, ImageError, check_choice
 from dataloupe_loaders.loading import Loadable, load
 from dataloupe_loaders.saved import DESCRIPTION_FILE
+from dataloupe_loaders.wording import abridged
 
 Form = Literal["folder", "jsonl", "parquet", "npz"]
+_FORMS_BY_SUFFIX: dict[str, Form] = {".npz": "npz", ".parquet": "parquet"}
+_FILE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".csv", ".json", ".jsonl")
 _WRITERS = {
     "folder": writers.write_folder,
     "jsonl": writers.write_manifest,
@@ -36,8 +40,8 @@ def save(
     ----------
     format
         ``folder`` for split and class folders, ``jsonl`` for images beside a manifest,
-        ``parquet`` for Hugging Face's shards, or ``npz``. By default it is ``npz`` for a path
-        that ends so, and otherwise ``folder``. All but ``npz`` make a folder.
+        ``parquet`` for Hugging Face's shards, or ``npz``. By default it is the one of those
+        two that the path ends in, and otherwise ``folder``. All but ``npz`` make a folder.
     overwrite
         Replace an earlier result of this function.
 
@@ -51,9 +55,12 @@ def save(
     """
     check_choice("format", format, tuple(_WRITERS))
     dataset, target = load(source), Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
-    is_npz = target.suffix.lower() == ".npz"
-    if is_npz != ((format := format or ("npz" if is_npz else "folder")) == "npz"):
-        raise DatasetError(f"{target}: a name ends in .npz for the format npz, and for no other.")
+    suffix = target.suffix.lower()
+    format = format or _FORMS_BY_SUFFIX.get(suffix, "folder")
+    if (suffix == ".npz") != (format == "npz") or suffix in _FILE_SUFFIXES:
+        raise DatasetError(
+            f"{target}: name a folder, or for the format npz a file that ends in .npz."
+        )
     if not len(dataset):
         raise DatasetError("There are no samples to save.")
     check_target(target, [dataset])
@@ -83,10 +90,19 @@ def _check_free(target: Path, source: Path | None, overwrite: bool) -> None:
         return
     if not overwrite:
         raise DatasetError(f"{target} exists. Choose another place, or ask to overwrite it.")
-    is_ours = (
-        (target / DESCRIPTION_FILE).is_file()
-        if target.is_dir()
-        else target.suffix.lower() == ".npz"
-    )
-    if not is_ours:
+    if target.is_dir() and (
+        strangers := {each.name for each in target.iterdir()} - _entries(target)
+    ):
+        raise DatasetError(
+            f"{target} is not replaced, as {abridged(sorted(strangers), 3)} in it was not saved by "
+            "dataloupe."
+        )
+    if not target.is_dir() and target.suffix.lower() != ".npz":
         raise DatasetError(f"{target} was not saved by dataloupe, so it is not replaced.")
+
+
+def _entries(folder: Path) -> set[str]:
+    try:
+        return set(json.loads((folder / DESCRIPTION_FILE).read_bytes())["entries"])
+    except (LookupError, OSError, TypeError, ValueError):
+        return set()

@@ -10,13 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from dataloupe.inspection import as_file
 from dataloupe_loaders.class_sets import holds_sets
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.progress import reporting
-from dataloupe_loaders.saved import DESCRIPTION_FILE, ID_COLUMN, ROW_COLUMN, description_of
+from dataloupe_loaders.saved import (
+    DESCRIPTION_FILE,
+    FIELD_PREFIX,
+    ID_COLUMN,
+    ROW_COLUMN,
+    description_of,
+)
 from dataloupe_loaders.splits import NO_SPLIT
 
 _UNSAFE = re.compile(
@@ -33,18 +40,33 @@ def write_folder(dataset: Dataset, folder: Path) -> None:
     classes = _Names()
     has_folders = bool(dataset.classes) and not dataset.is_multilabel
     places = {name: classes.take(name) + "/" for name in dataset.classes if has_folders}
-    _write_files(
-        dataset, folder, [places.get(label, "") for label in labels] if has_folders else None
-    )
+    # Hugging Face wants one schema for all splits, which JSON cannot give a column of gaps.
+    splits, table = _splits(dataset), _plain(dataset)
+    homes = {name: "" if dataset.splits == (NO_SPLIT,) else f"{name}/" for name in splits}
+    folders = np.array([places.get(label, "") for label in labels], object)
+    for name, rows in splits.items():
+        folders[rows] = homes[name] + folders[rows]
+    paths = _write_files(dataset, folder, folders.tolist())
+    columns = pa.Table.from_pandas(table, preserve_index=False)
+    for name, rows in splits.items():
+        own = pa.array([paths[row].removeprefix(homes[name]) for row in rows.tolist()])
+        pq.write_table(
+            columns.take(rows).add_column(0, "file_name", own),
+            folder / homes[name] / "metadata.parquet",
+        )
+    _describe(dataset, folder, {name: f"{home}**" for name, home in homes.items()})
 
 
 def write_manifest(dataset: Dataset, folder: Path) -> None:
-    _write_files(dataset, folder, ["images/"] * len(dataset), by_split=False)
+    cells = _plain(dataset).astype(object)
+    cells.insert(0, "file_name", _write_files(dataset, folder, ["images/"] * len(dataset)))
+    with (folder / "metadata.jsonl").open("w", encoding="utf-8") as file:
+        for record in cells.where(cells.notna(), None).to_dict("records"):
+            file.write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
+    _describe(dataset, folder, {"train": "**"})
 
 
 def write_parquet(dataset: Dataset, folder: Path) -> None:
-    import pyarrow.parquet as pq
-
     (folder / "data").mkdir(parents=True)
     table, features = _plain(dataset), dict[str, Any](image={"_type": "Image"})
     if dataset.classes:
@@ -129,31 +151,18 @@ class _Names:
         return chosen + suffix
 
 
-def _write_files(
-    dataset: Dataset, folder: Path, places: list[str] | None, *, by_split: bool = True
-) -> None:
-    table, done = _plain(dataset), 0
-    splits = _splits(dataset) if by_split else {"train": np.arange(len(dataset))}
-    is_flat = not by_split or dataset.splits == (NO_SPLIT,)
+def _write_files(dataset: Dataset, folder: Path, places: list[str]) -> list[str]:
+    """Write each image into its place, and return the paths."""
+    names, paths = {place: _Names() for place in places}, []
+    for place in names:
+        (folder / place).mkdir(parents=True, exist_ok=True)
     with reporting("Saving images", len(dataset), " images") as report:
-        for split, rows in splits.items():
-            home, names, paths = folder if is_flat else folder / split, dict[str, _Names](), []
-            for row in rows.tolist():
-                name, data = _image_file(dataset, row)
-                place = places[row] if places else ""
-                if place not in names:
-                    (home / place).mkdir(parents=True, exist_ok=True)
-                paths.append(place + names.setdefault(place, _Names()).take(name.stem, name.suffix))
-                (home / paths[-1]).write_bytes(data)
-                report(done := done + 1)
-            cells = table.take(rows).astype(object)
-            records = cells.where(cells.notna(), None).to_dict("records")
-            lines = (
-                json.dumps({"file_name": path, **each}, ensure_ascii=False, default=str)
-                for path, each in zip(paths, records, strict=True)
-            )
-            (home / "metadata.jsonl").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    _describe(dataset, folder, {} if is_flat else {name: f"{name}/**" for name in splits})
+        for row, place in enumerate(places):
+            name, data = _image_file(dataset, row)
+            paths.append(place + names[place].take(name.stem, name.suffix))
+            (folder / paths[-1]).write_bytes(data)
+            report(row + 1)
+    return paths
 
 
 def _image_file(dataset: Dataset, row: int) -> tuple[PurePosixPath, bytes]:
@@ -179,9 +188,8 @@ def _row_groups(dataset: Dataset, rows: Any) -> Iterator[tuple[list[int], list[d
 
 def _plain(dataset: Dataset) -> pd.DataFrame:
     """Return the table in types that any reader knows, with what restores its ids and order."""
-    table = dataset.table.rename(
-        columns={"id": ID_COLUMN} | {name: f"original_{name}" for name in _TAKEN}
-    )
+    renamed = {"id": ID_COLUMN} | {name: FIELD_PREFIX + name for name in _TAKEN}
+    table = dataset.table.rename(columns=renamed)
     for name, column in table.items():
         if holds_sets(column):
             table[name] = column.astype(object).map(list, na_action="ignore")
@@ -216,8 +224,9 @@ def _splits(dataset: Dataset) -> dict[str, Any]:
 
 
 def _describe(dataset: Dataset, folder: Path, patterns: dict[str, str]) -> None:
-    (folder / DESCRIPTION_FILE).write_text(description_of(dataset), encoding="utf-8")
-    if patterns:  # without which Hugging Face would pass over a split of an unusual name
-        files = [{"split": name, "path": pattern} for name, pattern in patterns.items()]
-        configs = json.dumps([{"config_name": "default", "data_files": files}])
-        (folder / "README.md").write_text(f"---\nconfigs: {configs}\n---\n", encoding="utf-8")
+    # Without this, Hugging Face would guess the splits from the names of classes and files.
+    files = [{"split": name, "path": pattern} for name, pattern in patterns.items()]
+    configs = json.dumps([{"config_name": "default", "data_files": files}])
+    (folder / "README.md").write_text(f"---\nconfigs: {configs}\n---\n", encoding="utf-8")
+    entries = sorted([DESCRIPTION_FILE, *(each.name for each in folder.iterdir())])
+    (folder / DESCRIPTION_FILE).write_text(description_of(dataset, entries), encoding="utf-8")

@@ -7,14 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from dataloupe.predicting.joining import rows_for
 from dataloupe.predicting.outputs import read_outputs
 from dataloupe.predicting.reading import as_table
 from dataloupe.predicting.scoring import scored
+from dataloupe.predicting.vocabulary import Vocabulary
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.fields import as_field
+from dataloupe_loaders.fields import as_field, from_text
+from dataloupe_loaders.images import Rows
 from dataloupe_loaders.loading import Loadable, load
 from dataloupe_loaders.splits import split_in
 
@@ -54,26 +58,34 @@ def attach(
     """
     dataset, ledger = load(source), Ledger()
     name = Path(data).name if isinstance(data, str | os.PathLike) else "The attached data"
-    table = as_table(data, ledger, encoding)
-    hint = (
-        split_in(name) if len(table) != len(dataset) and split_in(name) in dataset.splits else None
+    table = as_table(data, dataset, ledger, encoding)
+    is_hinted = len(table) != len(dataset) and split_in(name) in dataset.splits
+    table, rows = rows_for(
+        dataset, table, name, ledger, split, split_in(name) if is_hinted else None
     )
-    table, rows = rows_for(dataset, table, name, ledger, split, hint)
-    table, outputs = read_outputs(dataset, table, name, ledger, classes)
-    fields = {}
+    table = table.drop(columns="split", errors="ignore")
+    if outputs := read_outputs(dataset, table, Vocabulary(dataset, classes, name, ledger)):
+        dataset, table = outputs.added_to(dataset, rows), table.drop(columns=outputs.columns)
     for title, column in table.items():
-        if (typed := as_field(column)) is None:
+        if (typed := as_field(from_text(column, ledger, {}))) is None:
             raise DatasetError(f"{name}: the column {title} holds nested values.")
-        is_taken = title in dataset.table.columns and title not in ("confidence", "loss")
-        fields[f"attached_{title}" if is_taken else str(title)] = typed.convert_dtypes(
-            convert_string=False, convert_floating=False, convert_integer=typed.dtype.kind in "iu"
-        ).array.take(rows, allow_fill=True)
-    attached = dataset.with_columns(fields)
-    attached = outputs.added_to(attached, rows, keeps=fields) if outputs else attached
-    about = attached.about
+        dataset = _with_field(dataset, str(title), typed, rows)
+    attached, about = dataset[:], dataset.about
     problems, notes = (*about.problems, *ledger.problems), (*about.notes, *ledger.notes)
     attached.about = replace(about, problems=problems, notes=notes)
     return scored(attached)
+
+
+def _with_field(dataset: Dataset, title: str, column: "pd.Series[Any]", rows: Rows) -> Dataset:
+    """Add a column, or fill the gaps in one of that name, as the file for another split does."""
+    nullable = column.convert_dtypes() if column.dtype.kind in "biu" else column
+    values, table = pd.Series(nullable.array.take(rows, allow_fill=True)), dataset.table
+    while title in ("id", "label") or (title in table and table[title][rows >= 0].notna().any()):
+        title = f"attached_{title}"
+    if title in table:
+        merged = as_field(values.astype(object).where(rows >= 0, table[title].astype(object)))
+        values = values if merged is None else merged
+    return dataset.with_columns({title: values})
 
 
 def with_attachments(dataset: Dataset, attachments: Sequence[Mapping[str, Any]]) -> Dataset:

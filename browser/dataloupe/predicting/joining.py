@@ -1,8 +1,11 @@
 """Which row of a table belongs to each sample."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from dataloupe.predicting.reading import INDEX
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.columns import IMAGE_COLUMNS, find_column
 from dataloupe_loaders.dataset import Dataset
@@ -24,11 +27,18 @@ def rows_for(
     split: str | None,
     hint: str | None,
 ) -> tuple[pd.DataFrame, Rows]:
-    """Return the table without its key, and each sample's row in it or -1.
+    """Return the rows that match, without their key, and each sample's place in them or -1.
 
     hint is a split that the file's name mentions, which counts if rows go by position.
     """
-    keys = [title for title in table if squashed(str(title)) in _KEYS]
+    keys = [t for t in table if squashed(str(t)) in _KEYS or _names_samples(table[t], dataset)]
+    if INDEX in table and INDEX not in keys:
+        numbers, table = pd.to_numeric(table[INDEX], errors="coerce"), table.drop(columns=INDEX)
+        if not keys and not numbers.is_monotonic_increasing:
+            raise DatasetError(
+                f"{name} is reordered, or its index names no samples. Sort it by its index, or "
+                "give it a column of ids."
+            )
     split = split or (None if keys else hint)
     scope = np.arange(len(dataset))
     if split is not None:
@@ -49,10 +59,8 @@ def rows_for(
     if not (found >= 0).any():
         raise DatasetError(
             f"{name}: no value of its column {key} ({abridged(cells, 2)}) names one sample, whose "
-            "ids "
-            f"are like {samples['id'].iat[0]}. If several splits have that file, pass split=. To "
-            "go by "
-            "position, leave the column out."
+            f"ids are like {samples['id'].iat[0]}. If several splits have that file, pass split=. "
+            "To go by position, leave the column out."
         )
     is_repeated = (found >= 0) & pd.Series(found).duplicated(keep=False).to_numpy()
     for row in np.flatnonzero((found < 0) | is_repeated).tolist():
@@ -61,12 +69,17 @@ def rows_for(
         )
         ledger.problem(cells[row] or f"row {row + 1}", f"{reason} {name}, so nothing is attached")
     is_used = (found >= 0) & ~is_repeated
-    rows[scope[found[is_used]]] = np.flatnonzero(is_used)
+    rows[scope[found[is_used]]] = np.arange(is_used.sum())
     ledger.note(
         f"{name} is joined on {key}: {is_used.sum():,} of its {plural(len(table), 'row')} match, "
         f"and {plural(int((rows < 0).sum()), 'sample has', 'samples have')} no row."
     )
-    return table.drop(columns=key), rows
+    return table.drop(columns=key)[is_used].reset_index(drop=True), rows
+
+
+def _names_samples(column: "pd.Series[Any]", dataset: Dataset) -> bool:
+    cells = [cell for cell in column.head(50) if isinstance(cell, str)]
+    return any(map(is_image_name, cells)) or bool(cells and dataset.table["id"].isin(cells).any())
 
 
 def _match(cells: list[str], samples: pd.DataFrame) -> Rows:

@@ -27,6 +27,8 @@ def scored(dataset: Dataset) -> Dataset:
     if PREDICTION not in table or dataset.is_multilabel:
         return dataset
     labels, predicted = (table[name].astype("str") for name in ("label", PREDICTION))
+    if dataset.text_coding and CORRECT in table:  # a file cannot tell an empty reading from none
+        predicted = predicted.mask(predicted.isna() & table[CORRECT].notna(), "")
     is_unknown = (labels.isna() | predicted.isna()).to_numpy()
     columns: dict[str, Any] = {
         CORRECT: pd.arrays.BooleanArray((labels == predicted).to_numpy(), is_unknown)
@@ -70,7 +72,7 @@ def accuracy(table: pd.DataFrame, rows: Rows) -> tuple[int, float | None]:
 
 
 def confusion(table: pd.DataFrame, rows: Rows) -> Confusion:
-    some = table[["label", PREDICTION]].take(rows).dropna()
+    some = table[["label", PREDICTION]].take(rows).dropna().astype("category")
     classes = [*dict.fromkeys([*some["label"].cat.categories, *some[PREDICTION].cat.categories])]
     codes = pd.DataFrame(
         {name: column.cat.set_categories(classes).cat.codes for name, column in some.items()}

@@ -39,8 +39,7 @@ class Review:
 
     def __init__(self, dataset: Dataset, name: str | None = None) -> None:
         self.dataset = dataset
-        place, is_path = (f"named {name}", False) if name else place_of(dataset)
-        self._store = Store(place, is_path=is_path)
+        self._store = Store(f"named {name}", None) if name else Store(*place_of(dataset))
         self._replay = Replay(dataset, self._store)
         self._done: list[tuple[int, str]] = []
         self._undone: list[tuple[int, str]] = []
@@ -117,7 +116,10 @@ class Review:
 
     def export_decisions(self, path: str | os.PathLike[str]) -> None:
         """Write the decisions and the views as JSON Lines."""
-        write_atomically(Path(path).expanduser(), self.dumps(), outside=[self.dataset])
+        target = Path(path).expanduser()
+        if target.is_file() and not exchange.is_review(target):
+            raise DatasetError(f"{target} exists and is not a review, so it is not replaced.")
+        write_atomically(target, self.dumps(), outside=[self.dataset])
 
     def import_decisions(self, path: str | os.PathLike[str]) -> int:
         """Add the decisions of such a file, as one action. The file's labels win."""
@@ -130,7 +132,7 @@ class Review:
         return exchange.dumps(self._replay.verdicts(), self._store.views())
 
     def loads(self, where: str, data: bytes) -> int:
-        decisions, views = exchange.loads(where, data)
+        decisions, views = exchange.loads(where, data, self._as_label)
         count = len(self._replay.located(decisions))
         if decisions and not count:
             raise DatasetError(f"{where}: none of its samples is in this dataset.")
@@ -197,6 +199,8 @@ class Review:
         if self.dataset.text_coding:
             return _name(label, MAX_TEXT)
         if isinstance(label, list | tuple | set):
+            if len(label) > 1 and not self.dataset.is_multilabel:
+                raise DatasetError("Samples here have one class. Relabel them one class at a time.")
             return sorted({self._as_class(each) for each in label})
         if not isinstance(label, str) and spelled(label) not in self.dataset.classes:
             raise DatasetError(
@@ -233,6 +237,8 @@ def review(source: Loadable, *, name: str | None = None, **options: Any) -> Revi
 
 
 def _name(given: object, longest: int = MAX_NAME) -> str:
+    if not np.isscalar(given):
+        raise DatasetError(f"Give one label, tag or name at a time, not {given!r:.60}.")
     if not 0 < len(name := spelled(given)) <= longest:
         raise DatasetError(f"A label, tag or name must have 1 to {longest:,} characters.")
     return name

@@ -13,11 +13,12 @@ from dataloupe_loaders.wording import as_unicode
 _FEW_ROWS = 256
 
 
-def place_of(dataset: Dataset) -> tuple[str, bool]:
-    """Return where a dataset lives, and whether that is a path."""
+def place_of(dataset: Dataset) -> tuple[str, str | None]:
+    """Return where a dataset lives, and the inode if that is a path."""
     if location := dataset.about.location:
-        return as_unicode(str(location.resolve())), True
-    return f"memory {_hash(dataset.image_source, 0):016x}", False
+        inode = str(location.stat().st_ino) if location.exists() else ""
+        return as_unicode(str(location.resolve())), inode
+    return dataset.about.url or f"memory {_hash(dataset.image_source, 0):016x}", None
 
 
 class Contents:

@@ -1,7 +1,8 @@
 """A review as JSON Lines: a line for each sample in order of id, so that git shows what changed."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from dataloupe.reviewing.replay import Key
@@ -23,22 +24,36 @@ def dumps(verdicts: Mapping[Key, Verdict], views: Mapping[str, str]) -> bytes:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
-def loads(where: str, data: bytes) -> tuple[list[Decision], dict[str, str]]:
-    decisions: list[Decision] = []
+def is_review(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _MARK.encode() in file.read(512)
+
+
+def loads(
+    where: str, data: bytes, as_label: Callable[[Any], Any]
+) -> tuple[list[Decision], dict[str, str]]:
+    by_key: dict[Key, list[Decision]] = {}
     views = None
     for number, line in enumerate(data.splitlines(), start=1):
         try:
+            if line.startswith(b"<<<<<<<"):
+                raise ValueError("a merge conflict is not resolved")
             if line.strip() and views is None:
                 views = _views(where, json.loads(line))
             elif line.strip():
-                decisions += _decisions(json.loads(line))
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+                record = json.loads(line)
+                own = _decisions(record, as_label)
+                if by_key.setdefault((record["id"], record["content"]), own) != own:
+                    raise ValueError(f"an earlier line says otherwise of {record['id']}")
+        except KeyError as error:
             raise DatasetError(
-                f"{where}, line {number}: this is not a line of a review ({error!r})."
+                f"{where}, line {number}: a review's line needs the key {error}."
             ) from error
+        except (AttributeError, RecursionError, TypeError, ValueError) as error:
+            raise DatasetError(f"{where}, line {number}: {error}.") from error
     if views is None:
         raise DatasetError(f"{where}: the file is empty.")
-    return decisions, views
+    return [decision for own in by_key.values() for decision in own], views
 
 
 def _views(where: str, header: dict[str, Any]) -> dict[str, str]:
@@ -47,7 +62,7 @@ def _views(where: str, header: dict[str, Any]) -> dict[str, str]:
     return {str(name): str(search) for name, search in header.get("views", {}).items()}
 
 
-def _decisions(record: dict[str, Any]) -> list[Decision]:
+def _decisions(record: dict[str, Any], as_label: Callable[[Any], Any]) -> list[Decision]:
     label, tags = record.get("label"), record.get("tags", [])
     names = label if isinstance(label, list) else [] if label is None else [label]
     texts = [record["id"], record["content"], *tags, *names]
@@ -58,7 +73,8 @@ def _decisions(record: dict[str, Any]) -> list[Decision]:
         raise ValueError(f"unknown key {min(unknown)}")
     if not all(isinstance(record.get(state, False), bool) for state in _FLAGS):
         raise TypeError("confirmed and excluded must be true or false")
-    pairs = [("label", json.dumps(label))] if "label" in record else []
+    pairs = [("label", json.dumps(as_label(label)))] if "label" in record else []
     pairs += [(kind, "") for state, kind in _FLAGS.items() if record.get(state)]
+    pairs += [("include", "")] * (record.get("excluded") is False)
     pairs += [("tag", tag) for tag in tags]
     return [(record["id"], record["content"], kind, value) for kind, value in pairs]

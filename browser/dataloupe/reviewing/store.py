@@ -1,9 +1,11 @@
 """Decisions on disk: a log in SQLite, apart from the caches. Undoing only marks an action."""
 
 import os
+import secrets
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from dataloupe_loaders.errors import DatasetError
@@ -14,7 +16,7 @@ _PATIENCE_S = 30
 _PROBES = 40
 _SCHEMA = (
     "CREATE TABLE datasets (id INTEGER PRIMARY KEY, place TEXT UNIQUE NOT NULL,"
-    " is_path INTEGER NOT NULL, revision INTEGER NOT NULL DEFAULT 0)",
+    " inode TEXT, revision INTEGER NOT NULL DEFAULT 0)",
     "CREATE TABLE actions (id INTEGER PRIMARY KEY AUTOINCREMENT, dataset INTEGER NOT NULL,"
     " is_undone INTEGER NOT NULL DEFAULT 0, made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP)",
     "CREATE TABLE decisions (action INTEGER NOT NULL, sample TEXT NOT NULL, content TEXT NOT NULL,"
@@ -37,8 +39,9 @@ Decision = tuple[str, str, str, str]
 class Store:
     """The decisions about the dataset at one place. Any thread or process may use it."""
 
-    def __init__(self, place: str, *, is_path: bool) -> None:
-        self.place, self._is_path = place, is_path
+    def __init__(self, place: str, inode: str | None) -> None:
+        """inode is that of a place that is a path. It tells a renamed folder from its copies."""
+        self.place, self._inode = place, inode
         self.path = reviews_folder() / "reviews.sqlite"
 
     def revision(self) -> int:
@@ -87,17 +90,42 @@ class Store:
 
     def follow_move(self, count_matches: Callable[[list[Decision]], int]) -> None:
         """Take over the decisions of a place that is gone, if they are about these very images."""
-        if not self._is_path or self.revision():
+        if self._inode is None or self.revision():
             return
-        for (place,) in self._read("SELECT place FROM datasets WHERE is_path ORDER BY id DESC"):
-            if os.path.lexists(place):
+        others = "SELECT place, inode FROM datasets WHERE inode NOT NULL"
+        for place, inode in self._read(f"{others} ORDER BY inode = ? DESC, id DESC", self._inode):
+            if os.path.lexists(place) and inode != self._inode:
                 continue
             probes = [row[1:] for row in self._read(f"{_DECISIONS} LIMIT {_PROBES}", place, 0)]
-            if probes and 2 * count_matches(probes) >= len({each[:2] for each in probes}):
-                with self._connected() as database:
-                    move = "UPDATE OR IGNORE datasets SET place = ? WHERE place = ?"
-                    database.execute(move, [self.place, place])
+            is_same = os.path.lexists(place) and Path(place).samefile(self.place)  # through a mount
+            if probes and not is_same and 2 * count_matches(probes) >= len({p[:2] for p in probes}):
+                self._take_over(place, is_renamed=inode == self._inode)
                 return
+
+    def _take_over(self, place: str, *, is_renamed: bool) -> None:
+        """What may be a mere copy leaves the decisions where the real folder still finds them."""
+        with self._writing() as (database, own):
+            [(revision,)] = database.execute("SELECT revision FROM datasets WHERE id = ?", [own])
+            found = database.execute(
+                f"SELECT id FROM actions WHERE dataset = {_OF_PLACE} AND NOT is_undone ORDER BY id",
+                [place],
+            )
+            for (action,) in found.fetchall() if revision == 1 else ():  # or another process has
+                new = database.execute("INSERT INTO actions (dataset) VALUES (?)", [own]).lastrowid
+                database.execute(
+                    "INSERT INTO decisions SELECT ?, sample, content, kind, value FROM decisions "
+                    "WHERE action = ?",
+                    [new, action],
+                )
+            database.execute(
+                "INSERT OR IGNORE INTO views SELECT ?, name, search FROM views WHERE dataset = "
+                f"{_OF_PLACE}",
+                [own, place],
+            )
+            database.execute(
+                "UPDATE datasets SET place = ?, inode = iif(?, NULL, inode) WHERE place = ?",
+                [f"{place} (left {secrets.token_hex(4)})", is_renamed, place],
+            )
 
     def _read(self, statement: str, *values: object) -> list[Any]:
         if not self.path.exists():
@@ -112,8 +140,8 @@ class Store:
             for statement in () if _version(database) else _SCHEMA:
                 database.execute(statement)
             database.execute(
-                "INSERT OR IGNORE INTO datasets (place, is_path) VALUES (?, ?)",
-                [self.place, self._is_path],
+                "INSERT OR IGNORE INTO datasets (place, inode) VALUES (?, ?)",
+                [self.place, self._inode],
             )
             raised = "UPDATE datasets SET revision = revision + 1 WHERE place = ? RETURNING id"
             yield database, database.execute(raised, [self.place]).fetchall()[0][0]

@@ -30,6 +30,9 @@ RECORD = np.dtype(
         ("mode", "u1"),
         ("is_colour", "?"),
         ("is_eight_bit", "?"),
+        ("is_flat", "?"),
+        ("is_cut_out", "?"),  # on a white background, which is not overexposure
+        ("highlights", "u1"),  # the bin of the brightest 2%, which a dark background does not lower
         ("grey", "u1", (GREY_PX, GREY_PX)),
         ("colour", "u1", (COLOUR_PX, COLOUR_PX, 3)),
     ]
@@ -39,6 +42,7 @@ _SMALL_PIXELS = 64 * 64
 _WORKING_PX = 160
 """Larger images are reduced to about this, before sharpness is judged."""
 _FILE_MODES = {"P": "palette", "PA": "palette", "CMYK": "CMYK", "LAB": "other", "1": "other"}
+_BINNING = np.repeat(np.eye(LEVEL_BINS), 256 // LEVEL_BINS, axis=0)
 _POWERS = (np.arange(256) / 255) ** np.array([[1], [2]])
 
 
@@ -139,7 +143,7 @@ def _of_levels(levels: Pixels, counts: NDArray[Any], size: tuple[int, ...]) -> R
     records["digest"] = [xxh3_64_intdigest(each.data, size[0] << 32 | size[1]) for each in levels]
     shares = counts / (size[0] * size[1])
     records["moments"] = _POWERS @ shares.transpose(0, 2, 1)
-    records["levels"] = shares.reshape(*shares.shape[:2], LEVEL_BINS, -1).sum(axis=3)
+    records["levels"] = levels_by_bin = shares @ _BINNING
     records["is_eight_bit"], records["is_colour"] = True, counts.shape[1] == 3
 
     planes = np.ascontiguousarray(np.moveaxis(colour_channels(levels), 3, 1), np.float32)
@@ -155,6 +159,12 @@ def _of_levels(levels: Pixels, counts: NDArray[Any], size: tuple[int, ...]) -> R
     spread = np.sqrt((squares - means**2).clip(0).mean(axis=1))
     records["contrast"] = grey.std(axis=(1, 2)) / 255 if has_alpha else spread
     records["sharpness"] = _sharpness(grey)
+    tiny = records["grey"]
+    darkest = tiny.min(axis=(1, 2))
+    border = np.concatenate([tiny[:, 0], tiny[:, -1], tiny[:, :, 0], tiny[:, :, -1]], axis=1)
+    records["is_flat"] = darkest == tiny.max(axis=(1, 2))
+    records["is_cut_out"] = ((border >= 245).mean(axis=1) > 0.6) & (darkest < 110)
+    records["highlights"] = (levels_by_bin.cumsum(axis=2) < 0.98).sum(axis=2).max(axis=1)
     return records
 
 

@@ -1,8 +1,10 @@
 """Exact pixel statistics of each split, summed from the pass over the images and cached on disk."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from dataloupe_loaders.pixels import Pixels, colour_channels
 MEASURES = ("brightness", "width", "height")
 MOST_MEAN_IMAGES = 1000
 _ROWS_AT_ONCE = 4096
+Recorded = Callable[[Rows], Records]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +67,15 @@ class PixelStats:
         return mean.tolist(), np.sqrt(np.maximum(squares / count - mean**2, 0)).tolist()
 
 
-def pixel_stats(dataset: Dataset, records: Records | None = None) -> PixelStats:
+def pixel_stats(dataset: Dataset, recorded: Recorded | None = None) -> PixelStats:
     """Sum up the records, which are made if need be. The result for arrays on disk is cached."""
     images = dataset.image_source
     if not is_light(images) or (fingerprint := images.fingerprint()) is None:
-        return _summed(dataset, records)
+        return _summed(dataset, recorded)
     subject, version = fingerprint
 
     def build(folder: Path) -> None:
-        stats = _summed(dataset, records)
+        stats = _summed(dataset, recorded)
         np.savez(folder / "stats.npz", **{f.name: getattr(stats, f.name) for f in fields(stats)})
 
     rows = dataset.source_rows(np.arange(len(dataset)))
@@ -89,7 +92,7 @@ def brightness(records: Records) -> NDArray[np.float64]:
     return np.asarray(records["moments"][:, 0].mean(axis=1).round(9))
 
 
-def _summed(dataset: Dataset, records: Records | None) -> PixelStats:
+def _summed(dataset: Dataset, recorded: Recorded | None) -> PixelStats:
     count, classes = len(dataset.splits), _class_codes(dataset)
     splits = dataset.table["split"].cat.remove_unused_categories().cat.codes.to_numpy()
     histograms, moments = np.zeros((count, 3, LEVEL_BINS)), np.zeros((len(dataset), 3, 3))
@@ -115,11 +118,11 @@ def _summed(dataset: Dataset, records: Records | None) -> PixelStats:
             for code in np.unique(codes[codes >= 0]):
                 class_sums[code] += pictures[codes == code].sum(axis=0, dtype=np.uint32)
 
-    if records is None:
+    if recorded is None:
         scan(dataset, take)
-    for start in range(0, len(records), _ROWS_AT_ONCE) if records is not None else ():
+    for start in range(0, len(dataset), _ROWS_AT_ONCE) if recorded else ():
         positions = np.arange(start, min(start + _ROWS_AT_ONCE, len(dataset)))
-        take(positions, np.asarray(records)[positions])
+        take(positions, cast(Recorded, recorded)(positions))
     counted = classes[(classes >= 0) & ~np.isnan(per_sample[:, 0])]
     sizes = np.bincount(counted, minlength=len(class_sums)).clip(1).reshape(-1, 1, 1, 1)
     class_means = np.rint(class_sums / sizes).astype(np.uint8)

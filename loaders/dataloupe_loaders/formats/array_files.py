@@ -14,7 +14,7 @@ from dataloupe_loaders import cache
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.archives import Zip
 from dataloupe_loaders.arrangement import Arrangement, Arranging, Shape, arrange
-from dataloupe_loaders.compression import as_file, damage_reported, unpacked
+from dataloupe_loaders.compression import as_file, as_seekable, damage_reported, unpacked
 from dataloupe_loaders.errors import DatasetError, damaged, needs_extra, wrong_content
 from dataloupe_loaders.images import Block, ImageSource, MappedImages, MemoryImages
 from dataloupe_loaders.lazy_images import FileImages, LazyImages
@@ -37,7 +37,7 @@ def arrays_in(source: Source, name: str) -> list[NamedArray]:
         arrays = [_npy_array(source, name, name, "")]
     elif (head := source.read(name, 512)).startswith(b"PK"):
         with damage_reported(where):
-            members = Zip(as_file(source, name))
+            members = Zip(as_seekable(source, name))
             arrays = [
                 _npy_array(members, each, name, each[:-4]) for each in members.ending_in(".npy")
             ]

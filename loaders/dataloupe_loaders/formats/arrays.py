@@ -15,7 +15,7 @@ from dataloupe_loaders.formats.array_files import HDF5, NUMPY, NpyFiles, arrays_
 from dataloupe_loaders.formats.image_files import ImageFiles
 from dataloupe_loaders.formats.labels_beside import add_labels
 from dataloupe_loaders.named_arrays import IMAGE_WORDS, LABEL_WORDS, ArrayOptions, parts_of_arrays
-from dataloupe_loaders.sources import SingleFile, Source
+from dataloupe_loaders.sources import Source
 from dataloupe_loaders.wording import as_unicode, words
 
 MAX_FILES = 2000
@@ -37,7 +37,7 @@ def read(source: Source, ledger: Ledger, **options: Unpack[ArrayOptions]) -> Dat
             f"{source.path} has {len(names):,} files of arrays; the limit is {MAX_FILES:,}."
         )
     where = source.path
-    if isinstance(source, SingleFile):
+    if source.is_single:
         source = source.surroundings()
         names += [
             name

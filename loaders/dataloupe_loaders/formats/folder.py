@@ -160,7 +160,6 @@ def _inside(source: Source, given: Named | None) -> str | None:
     if given is None:
         return None
     path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100
-    is_inside = path.exists() and path.is_relative_to(source.path)
-    return (
-        (path.relative_to(source.path) if is_inside else Path(given)).as_posix().removesuffix(".")
-    )
+    if isinstance(source.path, Path) and path.exists() and path.is_relative_to(source.path):
+        given = path.relative_to(source.path)
+    return Path(given).as_posix().removesuffix(".")

@@ -21,7 +21,7 @@ from dataloupe_loaders.lazy_images import FileImages
 from dataloupe_loaders.manifests.applying import ManifestOptions, apply
 from dataloupe_loaders.manifests.joining import Joined
 from dataloupe_loaders.manifests.matching import Files
-from dataloupe_loaders.sources import Folder, Source
+from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import NO_SPLIT, split_of_path, split_order
 from dataloupe_loaders.tables import classes_column
 from dataloupe_loaders.wording import as_unicode
@@ -44,9 +44,7 @@ class ImageFiles:
         )
         self._folders: list[Parts] = [tuple(as_unicode(f).split("/")) if f else () for f in numbers]
         if layout is None:
-            found = interpret(
-                self._folders, self._guesses, is_archive=not isinstance(source, Folder)
-            )
+            found = interpret(self._folders, self._guesses, is_archive=source.is_archive)
         else:
             found = follow(layout, self._folders)
         self.places = [found[folder] for folder in self._folders]

@@ -68,7 +68,7 @@ def read(
     ledger.problems += own.problems
     images = ImageFiles(folder, folder.image_names, layout)
     joins = join_all(sheets, images.files(), ledger, options, folder="", are_named=True)
-    if source.path.is_relative_to(folder.path):
+    if isinstance(folder.path, Path) and source.path.is_relative_to(folder.path):
         ledger.used = {source.path.relative_to(folder.path).as_posix()}
 
     listed = np.unique(np.concatenate([each.files for each in joins]))

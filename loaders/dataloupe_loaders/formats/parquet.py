@@ -15,14 +15,13 @@ from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.arrangement import arrange
 from dataloupe_loaders.assembly import Part, assemble_tables
 from dataloupe_loaders.columns import PIXEL_COLUMNS, find_column, image_column
-from dataloupe_loaders.compression import as_file, check_expansion
+from dataloupe_loaders.compression import as_seekable, check_expansion
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.decoding import read_header
 from dataloupe_loaders.errors import DatasetError, damaged
 from dataloupe_loaders.formats.parquet_images import ParquetImages
 from dataloupe_loaders.huggingface import image_columns, open_parquet, to_frame
 from dataloupe_loaders.named_arrays import ArrayOptions
-from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import NO_SPLIT, shard_split, split_of_path, split_order
 from dataloupe_loaders.wording import abridged, plural
@@ -37,7 +36,7 @@ def detect(source: Source) -> bool:
     """Say whether source holds Parquet files with images inside, and not only their paths."""
     for name in source.ending_in(*_SUFFIXES)[:_MOST_SNIFFED]:
         try:
-            if _embedded_columns(open_parquet(name, as_file(source, name))):
+            if _embedded_columns(open_parquet(name, as_seekable(source, name))):
                 return True
         except (DatasetError, pa.ArrowException, OSError):
             return not source.is_of_image_files  # reading it will say what is wrong
@@ -47,15 +46,16 @@ def detect(source: Source) -> bool:
 def read(source: Source, ledger: Ledger, **options: Unpack[ArrayOptions]) -> Dataset:
     """Read every column but the images, which are read a row group at a time when shown."""
     names = source.ending_in(*_SUFFIXES)
-    parts = {}
-    with reporting("Reading shards", len(names), " shards") as report:
-        for done, name in enumerate(names, start=1):
-            try:
-                part = _part(source, name, ledger, options)
-            except (pa.ArrowException, OSError) as error:
-                raise damaged(source.describe(name), error) from error
-            parts.update({name: part} if part else {})
-            report(done)
+    holding: dict[str, list[str]] = {}
+
+    def read_shard(name: str) -> Part | None:
+        try:
+            return _part(source, name, ledger, options, holding)
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(source.describe(name), error) from error
+
+    shards = source.in_parallel("Reading shards", read_shard, names)
+    parts = {name: part for name, part in zip(names, shards, strict=True) if part}
     ledger.ignore(names, "a Parquet file with no images in it")
     ledger.used.update(parts)
     _check_one_configuration(source, list(parts))
@@ -66,15 +66,19 @@ def read(source: Source, ledger: Ledger, **options: Unpack[ArrayOptions]) -> Dat
     return assemble_tables(ordered, Credit(source.path.name), ledger, options)
 
 
-def _part(source: Source, name: str, ledger: Ledger, options: ArrayOptions) -> Part | None:
-    path = as_file(source, name)
-    file = open_parquet(source.describe(name), path)
-    schema, embedded = file.schema_arrow, _embedded_columns(file)
+def _part(
+    source: Source, name: str, ledger: Ledger, options: ArrayOptions, holding: dict[str, list[str]]
+) -> Part | None:
+    """holding has the columns of images by schema, since finding them means reading some."""
+    stored = as_seekable(source, name)
+    file = open_parquet(source.describe(name), stored)
+    schema = file.schema_arrow
+    embedded = holding[str(schema)] = holding.get(str(schema)) or _embedded_columns(file)
     if not embedded:
         return None
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     total = sum(group.total_byte_size for group in groups)
-    check_expansion(source.describe(name), packed_bytes=path.stat().st_size, unpacked_bytes=total)
+    check_expansion(source.describe(name), packed_bytes=stored.size, unpacked_bytes=total)
     column = image_column(embedded, options.get("images"), ledger)
     others = [each for each in schema.names if each not in (column, *image_columns(schema))]
     table = to_frame(file.read(others), schema)
@@ -83,7 +87,8 @@ def _part(source: Source, name: str, ledger: Ledger, options: ArrayOptions) -> P
         paths = file.read([f"{column}.path"]).flatten().column(0)
         table = table.assign(filename=paths.to_pandas()) if paths.null_count < len(paths) else table
     leaf = f"{column}.bytes" if pa.types.is_struct(kind) else column
-    images = ParquetImages(path, leaf, [group.num_rows for group in groups])
+    images = ParquetImages(stored, leaf, [group.num_rows for group in groups])
+    images.readers = source.readers
     table = _with_partitions(table, name, len(images))
     if column in image_columns(schema) or not len(images):
         return Part(images, table, shard_split(name))
@@ -97,7 +102,9 @@ def _embedded_columns(file: Any) -> list[str]:
     found, schema = [], file.schema_arrow
     for column in image_columns(schema):
         is_record = pa.types.is_struct(schema.field(column).type)
-        batches = file.iter_batches(4, columns=[f"{column}.bytes" if is_record else column])
+        leaf = f"{column}.bytes" if is_record else column
+        groups = range(file.num_row_groups)  # one at a time, or Arrow would read ahead in them all
+        batches = (batch for group in groups for batch in file.iter_batches(4, [group], [leaf]))
         filled = (pa.table(batch).flatten().column(0).drop_null().to_pylist() for batch in batches)
         cells: list[bytes] = next(filter(None, islice(filled, _MOST_EMPTY_BATCHES)), [])
         if (is_record and cells) or any(map(_is_image, cells)):

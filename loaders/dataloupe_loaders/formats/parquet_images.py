@@ -15,6 +15,7 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.huggingface import open_parquet
 from dataloupe_loaders.lazy_images import LazyImages
 from dataloupe_loaders.pixels import Pixels
+from dataloupe_loaders.seekable import Seekable
 
 _KEPT_BYTES = 256 * 2**20
 _LARGEST_KEPT_BYTES = 64 * 2**20
@@ -25,14 +26,14 @@ class ParquetImages(LazyImages):
     arrangement: Arrangement | None = None
     """Set if the cells are lists of pixels, and not image files."""
 
-    def __init__(self, path: Path, leaf: str, group_rows: list[int]) -> None:
+    def __init__(self, file: Seekable, leaf: str, group_rows: list[int]) -> None:
         super().__init__(sum(group_rows))
-        self._path, self._leaf, self._stamp = path, leaf, cache.file_stamp(path)
+        self._file, self._leaf = file, leaf
         self._starts = np.cumsum([0, *group_rows])
 
     def cell(self, row: int) -> Any:
         group = int(self._starts.searchsorted(row, "right")) - 1
-        cells, _ = _row_group(self._path, self._stamp, self._leaf, group)
+        cells, _ = _row_group(self._file, self._leaf, group)
         return cells[row - int(self._starts[group])].as_py()
 
     def _load(self, row: int) -> bytes | Pixels:
@@ -43,14 +44,13 @@ class ParquetImages(LazyImages):
         )
 
     def fingerprint(self) -> tuple[str, str]:
-        return f"{self._path} {self._leaf}", self._stamp
+        return f"{self._file.path} {self._leaf}", self._file.stamp
 
 
 @cached(LRUCache(_KEPT_BYTES, getsizeof=lambda entry: entry[1]), condition=threading.Condition())
-def _row_group(path: Path, stamp: str, leaf: str, group: int) -> tuple[Any, int]:
+def _row_group(stored: Seekable, leaf: str, group: int) -> tuple[Any, int]:
     """Return a row group's image files, and the memory that they take."""
-    cache.check_unchanged(path, stamp)
-    file = open_parquet(str(path), path)
+    file = open_parquet(str(stored.path), stored)
     if file.metadata.row_group(group).total_byte_size <= _LARGEST_KEPT_BYTES:
         cells = file.read_row_group(group, [leaf], use_threads=False).flatten().column(0)
         return cells, min(cells.nbytes, _KEPT_BYTES)
@@ -63,6 +63,6 @@ def _row_group(path: Path, stamp: str, leaf: str, group: int) -> tuple[Any, int]
                 writer.write(batch)
 
     # Parquet cannot seek within a row group, and pandas writes a whole table as one.
-    folder = cache.entry("parquet", f"{path} {leaf} {group}", stamp, spill)
+    folder = cache.entry("parquet", f"{stored.path} {leaf} {group}", stored.stamp, spill)
     mapped = pa.ipc.open_file(pa.memory_map(str(folder / "images.arrow")))
     return mapped.read_all().flatten().column(0), _KEPT_BYTES // 256

@@ -48,7 +48,8 @@ def as_table(
         raise DatasetError(f"{name}: header_row={header} is empty or past the end.")
     rows = _aligned(rows, header) if header else rows
     titles = [cell.strip() for cell in rows[header]] if header else []
-    body = {line: row for line, row in rows.items() if line > header and row != rows.get(header)}
+    repeated = None if "".join(titles).isdecimal() else rows.get(header)
+    body = {line: row for line, row in rows.items() if line > header and row != repeated}
     if not header:
         body = _without_titles(body, names_image)
     width = len(titles) or _usual_width(body)

@@ -13,17 +13,20 @@ import pandas as pd
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.archives import Zip
 from dataloupe_loaders.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column
-from dataloupe_loaders.compression import as_file, check_expansion, unpacked
+from dataloupe_loaders.compression import as_file, as_seekable, check_expansion, unpacked
 from dataloupe_loaders.errors import DatasetError, damaged, explain_content, wrong_content
 from dataloupe_loaders.fields import Spelling
 from dataloupe_loaders.huggingface import open_parquet, to_frame
 from dataloupe_loaders.labels import spelled
 from dataloupe_loaders.manifests import delimited, headers
+from dataloupe_loaders.saved import ID_COLUMN
+from dataloupe_loaders.seekable import LocalFile
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import split_in
 from dataloupe_loaders.wording import abridged
 
 NamesImage = Callable[[str], bool]
+FindHeader = Callable[[delimited.Rows, NamesImage], int]
 
 MAX_MANIFEST_BYTES = 2**30
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".lst", ".list", ".csv.gz", ".tsv.gz")
@@ -66,19 +69,25 @@ class Sheet:
 
     @property
     def is_typed(self) -> bool:
-        return self.name.lower().endswith(".parquet")
+        return self.name.lower().endswith(".parquet") or ID_COLUMN in self.table
 
 
 def read_sheets(
-    source: Source, name: str, names_image: NamesImage, ledger: Ledger, reading: Reading
+    source: Source,
+    name: str,
+    names_image: NamesImage,
+    ledger: Ledger,
+    reading: Reading,
+    find_header: FindHeader = headers.find_header,
 ) -> list[Sheet]:
     """Read a file. names_image says whether a cell stands for an image, as no title does."""
     if name.lower().endswith(".parquet"):
-        file = open_parquet(source.describe(name), as_file(source, name))
-        table = to_frame(file.read(), file.schema_arrow)
+        file = open_parquet(source.describe(name), as_seekable(source, name))
+        has_paths = find_column(file.schema_arrow.names, IMAGE_COLUMNS) is not None
+        table = to_frame(file.read(), file.schema_arrow, keeps_index=not has_paths)
         return [Sheet(name, table.set_axis(range(1, len(table) + 1)), ["Parquet"])]
     if name.lower().endswith(EXCEL):
-        return _excel_sheets(source, name, names_image, ledger, reading)
+        return _excel_sheets(source, name, names_image, ledger, reading, find_header)
     where, data = source.describe(name), _bytes(source, name)
     if cause := explain_content(data[:512]):
         raise DatasetError(f"{where}: {cause}")
@@ -91,7 +100,7 @@ def read_sheets(
     )
     rows = delimited.split_rows(where, text, separator, names_image)
     details = [encoding, f"{delimited.SEPARATOR_NAMES.get(separator, separator)}-separated"]
-    return [_from_rows(name, rows, details, names_image, ledger, reading)]
+    return [_from_rows(name, rows, details, names_image, ledger, reading, find_header)]
 
 
 def checked_header_row(reading: Reading) -> int | None:
@@ -117,9 +126,10 @@ def _from_rows(
     names_image: NamesImage,
     ledger: Ledger,
     reading: Reading,
+    find_header: FindHeader,
 ) -> Sheet:
     header = checked_header_row(reading)
-    header = headers.find_header(rows, names_image) if header is None else header
+    header = find_header(rows, names_image) if header is None else header
     if header != 1:
         details.append(f"header on line {header}" if header else "no header")
     return Sheet(
@@ -128,7 +138,12 @@ def _from_rows(
 
 
 def _excel_sheets(
-    source: Source, name: str, names_image: NamesImage, ledger: Ledger, reading: Reading
+    source: Source,
+    name: str,
+    names_image: NamesImage,
+    ledger: Ledger,
+    reading: Reading,
+    find_header: FindHeader,
 ) -> list[Sheet]:
     where = source.describe(name)
     if not (head := source.read(name, 512)).startswith(b"PK"):
@@ -152,7 +167,9 @@ def _excel_sheets(
     )
     sheets = []
     for tab in chosen or list(tabs)[:1]:
-        sheets.append(_from_rows(name, tabs[tab], ["Excel"], names_image, ledger, reading))
+        sheets.append(
+            _from_rows(name, tabs[tab], ["Excel"], names_image, ledger, reading, find_header)
+        )
         sheets[-1].tab = tab if len(tabs) > 1 else ""
     return sheets
 
@@ -161,7 +178,7 @@ def _excel_rows(source: Source, name: str) -> Iterator[tuple[str, delimited.Rows
     from openpyxl import load_workbook
 
     path = as_file(source, name)
-    parts = Zip(path)
+    parts = Zip(LocalFile.at(path))
     size = sum(map(parts.size, parts.names))
     check_expansion(name, packed_bytes=path.stat().st_size, unpacked_bytes=size)
     with warnings.catch_warnings(action="ignore"):  # of styles and extensions that are not read
