@@ -1,24 +1,19 @@
 """Time dataloupe on the given sources, and print Markdown tables of the medians."""
 
 import argparse
-import os
-import platform
-import shutil
 import statistics
-from importlib.metadata import version
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from benchmarks.app import measure_app
+from benchmarks.app import measure_app, measure_features
+from benchmarks.features import measure_python
 from benchmarks.gallery import measure_gallery
 from benchmarks.notebook import measure_notebook
-from benchmarks.page import Figures
-from benchmarks.python import measure_python
+from benchmarks.page import Figures, chromium_browser
 
 INTERFACES = {
     "app": measure_app,
     "notebook": measure_notebook,
+    "features": measure_features,
     "gallery": measure_gallery,
     "python": measure_python,
 }
@@ -30,12 +25,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", choices=INTERFACES, action="append")
     parsed = parser.parse_args()
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        print(
-            f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-            f"Panel {version('panel')}, Chromium {chromium.version}, {parsed.runs} runs"
-        )
+    with chromium_browser() as chromium:
         for name in parsed.only or INTERFACES:
             runs = {
                 source.name: [

@@ -11,23 +11,38 @@ from contextlib import contextmanager
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.page import Figures, environment, first_pictures_at, fresh_page, interactions
+from benchmarks.features import page_features
+from benchmarks.page import (
+    FIRST_START,
+    LATER_START,
+    MEMORY,
+    Figures,
+    environment,
+    first_pictures_at,
+    fresh_page,
+    interactions,
+)
 
 
 def measure_app(chromium: Browser, source: str) -> Figures:
     with tempfile.TemporaryDirectory() as home:
-        with _started(chromium, source, home) as (_, _, first_s):
-            figures = {"First start to pictures (s)": [first_s]}
-        with _started(chromium, source, home) as (page, server, later_s):
-            figures |= {"Later start to pictures (s)": [later_s]} | interactions(page)
-            return figures | {"Server memory (MB)": [server.memory_info().rss / 1e6]}
+        with started(chromium, source, home) as (_, _, first_s):
+            figures = {FIRST_START: [first_s]}
+        with started(chromium, source, home) as (page, server, later_s):
+            figures |= {LATER_START: [later_s]} | interactions(page)
+            return figures | {MEMORY: [server.memory_info().rss / 1e6]}
+
+
+def measure_features(chromium: Browser, source: str) -> Figures:
+    with tempfile.TemporaryDirectory() as home, started(chromium, source, home) as (page, _, _):
+        return page_features(page)
 
 
 @contextmanager
-def _started(
-    chromium: Browser, source: str, home: str
+def started(
+    chromium: Browser, source: str, home: str, *options: str
 ) -> Iterator[tuple[Page, psutil.Process, float]]:
-    command = [sys.executable, "-m", "dataloupe", source, "--no-open"]
+    command = [sys.executable, "-m", "dataloupe", source, *options, "--no-open"]
     with fresh_page(chromium) as page:
         start = time.time()
         with subprocess.Popen(

@@ -1,10 +1,6 @@
-"""How well and how fast the audit finds what is known to be wrong with public datasets."""
+"""How well the audit finds what is known to be wrong with public datasets."""
 
 import argparse
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,11 +9,9 @@ import pandas as pd
 from PIL import Image
 
 import dataloupe as dl
-from benchmarks.page import environment
 from tests.scenes import ALTERATIONS
 
 Rows = Iterator[tuple[str, str]]
-_CLEANVISION = "import sys, cleanvision; cleanvision.Imagelab(data_path=sys.argv[1]).find_issues()"
 _PLANTED = 450
 
 
@@ -30,7 +24,6 @@ def main() -> None:
         "mnist": "MNIST",
         "fashion": "Fashion-MNIST",
         "flowers": "all 3,670 flowers",
-        "cleanvision": "the Python of an environment that has CleanVision",
     }.items():
         parser.add_argument(f"--{name}", type=Path, help=what)
     parsed = parser.parse_args()
@@ -44,8 +37,6 @@ def main() -> None:
     ):
         for row in measure(source, parsed.truth) if source else ():
             print("| {} | {} |".format(*row), flush=True)
-    for source in filter(None, (parsed.cifar_png, parsed.flowers)):
-        print(f"| Cold time on {source.name} | {_times(source, parsed.cleanvision)} |", flush=True)
 
 
 def _cifar_leaks(source: Path, truth: Path) -> Rows:
@@ -115,23 +106,6 @@ def _crowd_labels(source: Path, truth: Path) -> Rows:
     ranks = audited.table["label_score"].rank()[labels["noisy_label"] != labels["clean_label"]]
     auroc = (ranks.mean() - (len(ranks) + 1) / 2) / (len(labels) - len(ranks))
     yield "CIFAR-10N's first 10,000 with dinov2-small: AUROC", f"{auroc:.3f}"
-
-
-def _times(source: Path, peer: Path | None) -> str:
-    for file in source.rglob("*.*"):
-        file.read_bytes()  # so that neither tool waits for the disk
-    ours = _seconds(sys.executable, "-m", "dataloupe", "audit", str(source))
-    if not peer:
-        return f"{ours:.1f} s"
-    theirs = _seconds(str(peer), "-c", _CLEANVISION, str(source))
-    return f"{ours:.1f} s; CleanVision {theirs:.1f} s, {theirs / ours:.1f}×"
-
-
-def _seconds(*command: str) -> float:
-    with tempfile.TemporaryDirectory() as home:
-        start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, env=environment(home))
-        return time.perf_counter() - start
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import time
 
 from playwright.sync_api import Browser, ViewportSize
 
+from benchmarks.features import page_features
 from benchmarks.page import Figures, first_pictures_at, interactions
 from tests.jupyter import jupyter_lab, run_cell
 
@@ -20,4 +21,4 @@ def measure_notebook(chromium: Browser, source: str) -> Figures:
         start = time.time()
         run_cell(page, 1)
         figures = {"Cell to pictures (s)": [first_pictures_at(page) - start]}
-        return figures | interactions(page)
+        return figures | interactions(page) | page_features(page)

@@ -1,23 +1,44 @@
 """Timing what happens in the page, wherever it is shown."""
 
 import os
+import platform
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
-from playwright.sync_api import Browser, Locator, Page
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 Figures = dict[str, list[float]]
 
+FIRST_START, LATER_START = "First start to pictures (s)", "Later start to pictures (s)"
+CLICK, OPEN = "Label click to repainted grid (ms)", "Open a sample (ms)"
+MEMORY = "Server memory (MB)"
 READY_GRID = "[role=grid][aria-busy=false]"
-_TIMER = Path(__file__).with_name("interaction.js").read_text().rstrip(";\n")
 _REST_MS = 200  # as a person pauses between clicks
+
+
+def script(name: str) -> str:
+    """Return a file's one function, as Playwright takes it."""
+    return Path(__file__).with_name(name).read_text().rstrip(";\n")
 
 
 def environment(home: str) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     return kept | {"DATALOUPE_HOME": home}
+
+
+@contextmanager
+def chromium_browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        print(
+            f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
+            f"Panel {version('panel')}, Chromium {chromium.version}"
+        )
+        yield chromium
 
 
 @contextmanager
@@ -46,20 +67,20 @@ def interactions(page: Page) -> Figures:
     shown = float(grid.get_attribute("data-shown") or 0)
     clicks, jumps, opens = [], [], []
     for number in range(min(5, bars.count())):
-        clicks.append(_timed(grid, "data-epoch", _aimed_click(bars.nth(number), 20, 10)))
+        clicks.append(timed(grid, "data-epoch", aimed_click(bars.nth(number), 20, 10)))
         if grid.evaluate("grid => grid.scrollHeight > 2 * grid.clientHeight"):
-            jumps.append(_timed(grid, "data-first", partial(page.keyboard.press, "End")))
-        opens.append(_timed(inspector, "data-row", _aimed_click(grid, 40, 40)))
+            jumps.append(timed(grid, "data-first", partial(page.keyboard.press, "End")))
+        opens.append(timed(inspector, "data-row", aimed_click(grid, 40, 40)))
         page.keyboard.press("Escape")
     return {
-        "Label click to repainted grid (ms)": clicks,
+        CLICK: clicks,
         "Jump to the end (ms)": jumps,
-        "Open a sample (ms)": opens,
+        OPEN: opens,
         "Pictures on screen": [shown],
     }
 
 
-def _aimed_click(target: Locator, x: int, y: int) -> Callable[[], None]:
+def aimed_click(target: Locator, x: int, y: int) -> Callable[[], None]:
     """Move there now and click later. Locator.click would run its own checks in the page."""
     target.page.wait_for_timeout(_REST_MS)
     box = target.bounding_box()
@@ -68,8 +89,8 @@ def _aimed_click(target: Locator, x: int, y: int) -> Callable[[], None]:
     return partial(target.page.mouse.click, box["x"] + x, box["y"] + y)
 
 
-def _timed(target: Locator, changing: str, act: Callable[[], object]) -> float:
+def timed(target: Locator, changing: str, act: Callable[[], object]) -> float:
     target.page.wait_for_timeout(_REST_MS)
-    target.evaluate(_TIMER, changing)
+    target.evaluate(script("interaction.js"), changing)
     act()
     return float(target.page.evaluate("window.interactionMs"))

@@ -1,7 +1,7 @@
 """Facets: the ways in which samples fall into named groups that can be counted and filtered."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -177,16 +177,18 @@ class Positions(Facet):
         return np.concatenate(columns)
 
 
-def facets_of(dataset: Dataset) -> dict[str, Facet]:
+def facets_of(dataset: Dataset, known: Mapping[str, Facet] | None = None) -> dict[str, Facet]:
     """Return a facet for every column but those of free text, and up to three for text labels."""
     table = dataset.table
-    table["split"] = table["split"].cat.remove_unused_categories()
+    known = known or {}
+    if "split" not in known:
+        table["split"] = table["split"].cat.set_categories(dataset.splits)
     # The findings stand for the rest of an audit's columns, which would fill the sidebar.
     quiet = {*VERDICTS, *MEASURES} - {FINDINGS} if "outlier_score" in table else ()
     facets = [
         facet
         for name, column in table.items()
-        if name not in quiet and (facet := facet_of(str(name), column))
+        if name not in quiet and (facet := known.get(str(name)) or facet_of(str(name), column))
     ]
     for facet in _text_facets(dataset):
         facet.title = _TEXT_TITLES[facet.name]

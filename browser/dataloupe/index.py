@@ -1,13 +1,14 @@
 """Answers queries about one dataset. Every visitor shares it, and none can change it."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial, reduce
-from typing import Any
+from functools import partial, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from dataloupe import audit_columns
 from dataloupe.auditing import Audited
@@ -17,11 +18,11 @@ from dataloupe.facets import LENGTH, Counts, Facet, Mask, facets_of
 from dataloupe.jobs import Job
 from dataloupe.lasso import inside
 from dataloupe.predicting import attach
-from dataloupe.predicting.scoring import has_predictions, scored
+from dataloupe.predicting.scoring import CONFUSIONS, CORRECT, EDITS, has_predictions, scored
 from dataloupe.query import UNLABELLED, Query
 from dataloupe.ranges import in_range, is_ordered
 from dataloupe.reviewing import Review
-from dataloupe.reviewing.verdicts import REVIEW, Standing, marked
+from dataloupe.reviewing.verdicts import DECIDED_COLUMNS, REVIEW, Standing, marked
 from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
 from dataloupe.thumbnails import Thumbnails
 from dataloupe_loaders.dataset import Dataset
@@ -29,7 +30,14 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import Rows
 from dataloupe_loaders.wording import abridged
 
+T = TypeVar("T")
+
 LASSO = "lasso"
+_MOST_SORTED_AT_ONCE = 300_000
+"""With more samples, sorting and searching would hold up the page, and so become jobs."""
+_MOST_KEPT_ROWS = 20_000_000
+_DECIDED = {"label", *DECIDED_COLUMNS, CORRECT, "loss", EDITS, CONFUSIONS}
+"""The columns that a decision can change."""
 _AUDITED = {*audit_columns.VERDICTS, *audit_columns.MEASURES}
 
 
@@ -49,10 +57,12 @@ class Result:
         return facet.counts_beside(mask, self.query.values(facet.name))
 
     def position(self, row: int | None) -> int | None:
-        if row is None:
+        if row is None or not len(self.rows):
             return None
-        found = np.flatnonzero(self.rows == row)
-        return int(found[0]) if len(found) else None
+        place = int(self.rows.searchsorted(row))  # right, unless the rows are sorted or shuffled
+        if place == len(self.rows) or self.rows[place] != row:
+            place = int((self.rows == row).argmax())
+        return place if self.rows[place] == row else None
 
 
 class Index:
@@ -69,6 +79,9 @@ class Index:
         """With the columns of the audit and of attachments, but not yet the decisions."""
         self.review, self.standing = Review(self._base), Standing(len(dataset))
         self._changes, self._changing = 0, threading.RLock()
+        self._held: Dataset | None = None
+        self.facets: dict[str, Facet] = {}
+        self._sharing = threading.Lock()
         self._hold()
 
     @property
@@ -144,7 +157,7 @@ class Index:
         """Run a query. What is still being worked out sorts nothing and matches nothing."""
         if job := self._awaited(query):
             job.start()
-            if not self._awaited(unsorted := replace(query, sort=None, like=None)):
+            if not self._awaited(unsorted := replace(query, sort=None, shuffle=None, like=None)):
                 return replace(self.select(unsorted), awaited=job)
             nothing = np.zeros(len(self.table), bool)
             return Result(query, np.flatnonzero(nothing), {None: nothing}, job)
@@ -155,11 +168,11 @@ class Index:
             # Filtering by that column is how to see the excluded.
             masks[REVIEW] = self.standing.is_kept
         if query.search.strip():
-            masks[None] = self._search(query.search.strip())
+            masks[None] = self._search(query).now()
         mask = _all(masks.values())
-        if mask is not None and (query.sort, query.shuffle, query.like) == (None, None, None):
+        if mask is not None and not query.is_ordered:
             return Result(query, np.flatnonzero(mask), masks)
-        order = self._order(query.sort, query.shuffle, query.like)
+        order = self._order(query).now()
         return Result(query, order if mask is None else order[mask[order]], masks)
 
     def select_now(self, query: Query) -> Result:
@@ -179,9 +192,13 @@ class Index:
             """The statistics of the samples that are not excluded, under their new labels."""
             if is_changed:
                 self.kept_stats = Job(partial(_stats, self.analysis, dataset, standing.is_kept))
-            self.facets = facets_of(dataset)
-            self._order = lru_cache(maxsize=4)(self._sorted_rows)
-            self._search = lru_cache(maxsize=4)(self._search_mask)
+            if self._held is not self._base:
+                self._held, self.facets = self._base, {}
+                self._jobs = LRUCache[object, Job[Any]](
+                    _MOST_KEPT_ROWS // (len(dataset) + 10**6) + 2
+                )
+            same = {name: facet for name, facet in self.facets.items() if name not in _DECIDED}
+            self.facets = facets_of(dataset, same)
             self.dataset, self.table, self.standing = dataset, dataset.table, standing
             self._changes += 1
 
@@ -214,7 +231,27 @@ class Index:
             return self.audit
         if named & {*MEASURES} and self.pixel_stats.result is None:
             return self.pixel_stats
-        return self.vectors if query.like and self.analysis.ready("vectors") is None else None
+        if query.like and self.analysis.ready("vectors") is None:
+            return self.vectors
+        if len(self.table) <= _MOST_SORTED_AT_ONCE:
+            return None
+        slow: list[Job[Any]] = [self._search(query)] if query.search.strip() else []
+        slow += [self._order(query)] if query.is_ordered else []
+        return next((job for job in slow if job.result is None), None)
+
+    def _search(self, query: Query) -> Job[Mask]:
+        text = query.search.strip()
+        return self._shared((text, self._changes), partial(self._search_mask, text))
+
+    def _order(self, query: Query) -> Job[Rows]:
+        how = query.sort, query.shuffle, query.like
+        version = self._changes if query.sort_column in _DECIDED else None
+        return self._shared((*how, version), partial(self._sorted_rows, *how))
+
+    def _shared(self, key: object, work: Callable[[], T]) -> Job[T]:
+        with self._sharing:
+            job: Job[T] = self._jobs.setdefault(key, Job(work))
+            return job
 
     def _mask(self, name: str, values: Sequence[str]) -> Mask:
         if name in self.facets:
@@ -254,7 +291,9 @@ class Index:
             return rows
         column = self.column(sort.removeprefix("-"))
         assert column is not None
-        ordered = column.take(rows).sort_values(ascending=not sort.startswith("-"), kind="stable")
+        ordered = (column if seed is None else column.take(rows)).sort_values(
+            ascending=not sort.startswith("-"), kind="stable"
+        )
         return ordered.index.to_numpy(np.intp)
 
 

@@ -102,6 +102,12 @@ class Job(Generic[T]):
             self._thread.join(timeout_s)
         return self.result
 
+    def now(self) -> T:
+        """Return the result of short work, doing it on this thread if need be."""
+        if self.result is None:
+            self.result = self._work()
+        return self.result
+
     def _note(self, progress: Progress) -> None:
         self.progress = progress
         if self.is_cancelled:

@@ -61,6 +61,10 @@ class Query:
     def sort_column(self) -> str | None:
         return self.sort and self.sort.removeprefix("-")
 
+    @property
+    def is_ordered(self) -> bool:
+        return (self.sort, self.shuffle, self.like) != (None, None, None)
+
     def values(self, column: str) -> tuple[str, ...]:
         return dict(self.filters).get(column, ())
 

@@ -28,6 +28,7 @@ TINY_PX = 64
 TILE_BOUNDS_PX = (16, 400)
 
 _CACHE_BYTES = 96 * 2**20
+_INLINE_S = 0.03
 _TURN_S = 0.06
 """How long one request may decode before it answers, so that stale work is soon dropped."""
 
@@ -85,19 +86,44 @@ class Thumbnails:
         self._key = object()
         self.is_instant = images.is_stacked and max((images.shape or ())[:2]) <= TINY_PX
         self.typical_size = height, width = self._typical_size()
+        self._is_tiny = width * height <= TINY_PX**2 and not images.readers
+        self.is_worth_preparing = not (self.is_instant or images.readers)
         self.aspect = min(max(width / height, 0.5), 6)
         # 56 pixels doubles MNIST exactly, and puts over 200 captioned tiles on a laptop's screen.
         self.default_tile_px = min(max(56, round(math.sqrt(width * height))), 144)
 
     def ready(self, rows: Sequence[int], size_px: int) -> dict[int, Picture]:
-        """Return the pictures that take no decoding."""
+        """Return the pictures that take no decoding, or next to none."""
         if self.is_instant:
             stored = self._images.read_many(self._dataset.source_rows(np.array(rows, np.intp)))
             stack = self._images.shown(stored)
             return {row: picture(pixels, TINY_PX) for row, pixels in zip(rows, stack, strict=True)}
         with self._lock:
             found = {row: self._cache.get((self._key, row, size_px)) for row in rows}
-        return {row: each for row, each in found.items() if each}
+        made = {row: each for row, each in found.items() if each}
+        deadline = time.monotonic() + _INLINE_S
+        for row in (row for row in rows if row not in made) if self._is_tiny else ():
+            pixels = self._images.read_tiny(self._dataset.source_row(row))
+            if pixels is None or time.monotonic() > deadline:
+                break
+            made[row] = picture(pixels, size_px)
+        return made
+
+    def is_quick(self, row: int) -> bool:
+        """Say whether an image can be read at once, without holding up other visitors."""
+        source_row = self._dataset.source_row(row)
+        return self.is_instant or (self._is_tiny and self._images.read_tiny(source_row) is not None)
+
+    def keep(self, row: int, size_px: int) -> Picture:
+        """Return a picture from the cache, into which it is put if need be."""
+        with self._lock:
+            if found := self._cache.get(key := (self._key, row, size_px)):
+                return found
+        made = self.make(row, size_px)
+        if not (made.error and self._images.readers):  # a network may recover
+            with self._lock:
+                self._cache[key] = made
+        return made
 
     async def some(self, rows: Sequence[int], size_px: int) -> dict[int, Picture]:
         """Return as many pictures as can be had in one short turn, first rows first."""
@@ -106,8 +132,9 @@ class Thumbnails:
             return made
         queue = deque(row for row in rows if row not in made)
         readers = self._images.readers
+        threads = 1 if self._is_tiny else readers or WORKERS  # tiny images are mostly Python's work
         turn = partial(in_pool, self._work, queue, size_px, made, waits=readers > 0)
-        await asyncio.gather(*(turn() for _ in range(min(len(queue), readers or WORKERS))))
+        await asyncio.gather(*(turn() for _ in range(min(len(queue), threads))))
         return made
 
     def make(self, row: int, size_px: int, **encoding: int) -> Picture:
@@ -126,10 +153,7 @@ class Thumbnails:
                 row = queue.popleft()
             except IndexError:
                 return
-            made[row] = self.make(row, size_px)
-            if not (made[row].error and self._images.readers):  # a network may recover
-                with self._lock:
-                    self._cache[self._key, row, size_px] = made[row]
+            made[row] = self.keep(row, size_px)
 
     def _typical_size(self) -> tuple[int, int]:
         if self._images.shape:

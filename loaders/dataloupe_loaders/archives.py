@@ -20,16 +20,15 @@ from dataloupe_loaders.errors import DatasetError, wrong_content
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.seekable import LocalFile, Seekable
 from dataloupe_loaders.sources import (
-    LITTER,
     REMOTE_READERS,
     Folder,
     Listing,
     SingleFile,
     Source,
     Span,
-    is_hidden,
     is_image_name,
 )
+from dataloupe_loaders.walking import LITTER, is_hidden
 
 T = TypeVar("T")
 

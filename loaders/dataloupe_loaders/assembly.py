@@ -7,7 +7,6 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from dataloupe_loaders.about import About, Credit
 from dataloupe_loaders.account import Ledger
@@ -123,9 +122,12 @@ def _splits(parts: Sequence[Part], tables: Sequence[pd.DataFrame]) -> pd.Categor
     numbers: dict[str, int] = {}
     codes = []
     for part, table in zip(parts, tables, strict=True):
-        own, names = (
-            factorize(table["split"]) if "split" in table else (np.full(len(table), -1), [])
-        )
+        if "split" not in table:
+            codes.append(
+                np.full(len(table), numbers.setdefault(part.split.lower(), len(numbers)), np.int32)
+            )
+            continue
+        own, names = factorize(table["split"])
         names = [*names, part.split] if (own < 0).any() else names
         codes.append(
             np.array([numbers.setdefault(str(n).lower(), len(numbers)) for n in names])[own]
@@ -138,8 +140,15 @@ def _ids(parts: Sequence[Part], splits: pd.Categorical) -> "pd.Series[str]":
     own = [part.ids for part in parts if part.ids is not None]
     if len(own) == len(parts):
         return pd.concat(own, ignore_index=True)
-    numbers = pd.Series(splits.codes).groupby(splits.codes).cumcount().to_numpy()
-    return numbered_ids(pa.array(splits).dictionary_decode().cast(pa.string()), numbers)
+    counts = np.bincount(splits.codes, minlength=len(splits.categories)).tolist()
+    by_split = (
+        numbered_ids(name, np.arange(count))
+        for name, count in zip(splits.categories, counts, strict=True)
+    )
+    ids = pd.concat(by_split, ignore_index=True)
+    if (splits.codes[1:] >= splits.codes[:-1]).all():
+        return ids
+    return ids.take(np.argsort(np.argsort(splits.codes, kind="stable"))).reset_index(drop=True)
 
 
 def _fields(tables: Sequence[pd.DataFrame], ledger: Ledger, taken: Sequence[str]) -> dict[str, Any]:

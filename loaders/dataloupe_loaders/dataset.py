@@ -24,6 +24,7 @@ from dataloupe_loaders.errors import DatasetError, ImageError, Problem
 from dataloupe_loaders.images import WORKERS, ImageSource, Rows
 from dataloupe_loaders.pixels import Pixels
 from dataloupe_loaders.progress import reporting
+from dataloupe_loaders.tables import in_one_piece
 from dataloupe_loaders.text import TextCoding
 from dataloupe_loaders.training import Layout
 
@@ -59,7 +60,7 @@ class Dataset:
             raise DatasetError(f"The table has {len(table):,} rows for {len(images):,} images.")
         self.about = about
         self.image_source = images
-        self._table = table
+        self._table = in_one_piece(table)
         self._rows: Rows | None = None
         is_text = not isinstance(table["label"].dtype, pd.CategoricalDtype)
         self.text_coding = TextCoding.of(table["label"], alphabet) if is_text else None

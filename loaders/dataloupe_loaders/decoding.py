@@ -1,6 +1,8 @@
 """Image files as the pixels that a photo viewer would show."""
 
 import io
+import struct
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -28,6 +30,10 @@ _MODE_NAMES = {
 }
 _MODE_BITS = {"1": 1, "I": 32, "F": 32, "I;16": 16, "I;16B": 16, "I;16L": 16}
 _PNG_DEPTH, _PNG_COLOUR_TYPE = 24, 25  # offsets in the file
+_PNG_START, _PNG_HEAD = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", struct.Struct(">16sIIBB3s4x")
+_PNG_MODES = {0: "L", 2: "RGB", 4: "LA", 6: "RGBA"}
+_PLAIN_CHUNKS = (b"IDAT", b"pHYs", b"sRGB", b"gAMA", b"cHRM", b"tIME", b"sBIT", b"bKGD")
+_TINY_PIXELS = 64 * 64
 _TURNS = {
     2: "mirrored",
     3: "turned 180°",
@@ -84,6 +90,30 @@ def decode(data: bytes, *, at_least_px: int | None = None) -> Image.Image:
         image.info["transparency"] = _eight_bit_key(image.info["transparency"], data[_PNG_DEPTH])
     ImageOps.exif_transpose(image, in_place=True)  # which also decodes it
     return image
+
+
+def decode_tiny(data: bytes) -> Pixels | None:
+    """Return a small, plain PNG's pixels, in a third of the time that opening it would take."""
+    if len(data) < _PNG_HEAD.size:
+        return None
+    start, width, height, bits, kind, is_unusual = _PNG_HEAD.unpack_from(data)
+    if (start, bits, is_unusual) != (_PNG_START, 8, b"\0\0\0") or kind not in _PNG_MODES:
+        return None
+    parts, at = [], _PNG_HEAD.size
+    while (name := data[at + 4 : at + 8]) in _PLAIN_CHUNKS:
+        end = at + 8 + int.from_bytes(data[at : at + 4])
+        parts += [data[at + 8 : end]] * (name == b"IDAT")
+        at = end + 4
+    is_sound = zlib.crc32(data[12:29]) == int.from_bytes(data[29:33]) and name == b"IEND"
+    if not (is_sound and 0 < width * height <= _TINY_PIXELS):
+        return None
+    mode = _PNG_MODES[kind]
+    try:
+        image = Image.frombytes(mode, (width, height), b"".join(parts), "zip", mode)
+    except ValueError:
+        return None
+    shape = (height, width, len(mode))[: 2 + (len(mode) > 1)]
+    return np.frombuffer(bytearray(image.tobytes()), np.uint8).reshape(shape)
 
 
 def as_pixels(image: Image.Image, *, at_least_px: int | None = None) -> Pixels:

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from dataloupe_loaders.sources import Span
 
 Rows = NDArray[np.intp]
 
+_MOST_TOUCHED_BYTES = 2**26
 WORKERS = min(os.cpu_count() or 1, 16)
 """How many threads decode at once."""
 
@@ -48,6 +50,10 @@ class ImageSource(ABC):
     def decoded(self, row: int) -> Image.Image | Pixels:
         """Like `read`, but an image file stays a Pillow image in its own mode."""
         return self.read(row)
+
+    def read_tiny(self, row: int) -> Pixels | None:
+        """Return an image if that is sure to take only microseconds."""
+        return None
 
     def read_many(self, rows: Rows) -> Pixels:
         """Return images of one shape as a stack."""
@@ -180,6 +186,18 @@ class MappedImages(MemoryImages):
         super().__init__(block.stack())
         self._block = block
         self._stamp = cache.file_stamp(block.span.path)
+        self._touched_bytes = 0
+
+    def read_many(self, rows: Rows) -> Pixels:
+        pixels = super().read_many(rows)
+        self._touched_bytes += pixels.nbytes
+        if self._touched_bytes > _MOST_TOUCHED_BYTES:
+            # Pages count towards this process for as long as its mapping of them lasts.
+            with suppress(DatasetError, OSError):
+                cache.check_unchanged(self._block.span.path, self._stamp)
+                self._stack = self._block.stack()
+            self._touched_bytes = 0
+        return pixels
 
     def fingerprint(self) -> tuple[str, str]:
         return repr(self._block), self._stamp

@@ -7,7 +7,6 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted, ns
 
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.class_sets import classes_of, sets_column
@@ -104,6 +103,8 @@ def natural_order(names: Iterable[str]) -> list[str]:
     listed = sorted(names)
     if all(name.removeprefix("-").replace(".", "", 1).isdecimal() for name in listed):
         return sorted(listed, key=float)
+    from natsort import natsorted, ns  # which numbers do not have to wait for
+
     return natsorted(listed, alg=ns.IGNORECASE)
 
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -10,8 +11,15 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dataloupe_loaders import cache
-from dataloupe_loaders.decoding import Header, as_pixels, decode, failure_reason, read_header
-from dataloupe_loaders.errors import ImageError, Problem
+from dataloupe_loaders.decoding import (
+    Header,
+    as_pixels,
+    decode,
+    decode_tiny,
+    failure_reason,
+    read_header,
+)
+from dataloupe_loaders.errors import DatasetError, ImageError, Problem
 from dataloupe_loaders.images import ImageSource, Rows
 from dataloupe_loaders.pixels import Pixels
 from dataloupe_loaders.sources import Source
@@ -19,6 +27,7 @@ from dataloupe_loaders.sources import Source
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 2**30
+_TINY_FILE_BYTES = 2**15
 
 
 class LazyImages(ImageSource):
@@ -42,7 +51,9 @@ class LazyImages(ImageSource):
 
     def decoded(self, row: int, at_least_px: int | None = None) -> Image.Image | Pixels:
         loaded: bytes | Image.Image | Pixels = self._attempt(row, partial(self._load, row))
-        if isinstance(loaded, bytes):
+        if isinstance(loaded, bytes) and (tiny := decode_tiny(loaded)) is not None:
+            loaded = tiny
+        elif isinstance(loaded, bytes):
             loaded = self._attempt(row, partial(decode, loaded, at_least_px=at_least_px), loaded)
         self._is_checked[row] = True
         self._failures.pop(row, None)
@@ -92,6 +103,14 @@ class FileImages(LazyImages):
 
     def _load(self, row: int) -> bytes:
         return self._source.read(self._names[row], refuse_over=MAX_FILE_BYTES)
+
+    def read_tiny(self, row: int) -> Pixels | None:
+        with suppress(OSError, DatasetError):
+            data = self._source.read(self._names[row], refuse_over=_TINY_FILE_BYTES)
+            if (pixels := decode_tiny(data)) is not None:
+                self._is_checked[row] = True
+                return pixels
+        return None
 
     def fingerprint(self) -> tuple[str, str]:
         subject, stamps = self.stamps(np.arange(len(self)))

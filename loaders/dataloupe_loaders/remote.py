@@ -15,7 +15,8 @@ from cachetools import LRUCache, cached
 
 from dataloupe_loaders.errors import DatasetError, needs_extra
 from dataloupe_loaders.seekable import Url
-from dataloupe_loaders.sources import REMOTE_READERS, Listing, Source, is_hidden
+from dataloupe_loaders.sources import REMOTE_READERS, Listing, Source
+from dataloupe_loaders.walking import is_hidden
 
 T = TypeVar("T")
 

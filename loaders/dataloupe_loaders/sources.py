@@ -14,16 +14,16 @@ from dataloupe_loaders.cache import file_stamp
 from dataloupe_loaders.errors import DatasetError, Problem
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.seekable import Seekable, Url
+from dataloupe_loaders.walking import is_hidden, walk
 
 T = TypeVar("T")
 
 REMOTE_READERS = 24
+_SMALL_BYTES = 2**14
+_COMMONEST = (".jpg", ".png", ".JPEG")
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".apng", ".gif", ".bmp", ".webp", ".avif"),
     *(".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".j2k", ".heic", ".heif", ".hif"),
-)
-LITTER = frozenset(
-    ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini")
 )
 
 
@@ -76,10 +76,12 @@ class Source(ABC):
 
     @cached_property
     def image_names(self) -> list[str]:
-        return [name for name in self.names if is_image_name(name)]
+        return [name for name in self.names if name.endswith(_COMMONEST) or is_image_name(name)]
 
     @cached_property
     def other_names(self) -> list[str]:
+        if len(self.image_names) == len(self.names):
+            return []
         images = set(self.image_names)
         return [name for name in self.names if name not in images]
 
@@ -148,7 +150,8 @@ class Folder(Source):
     def __init__(self, path: Path, names: list[str] | None = None) -> None:
         listing = Listing(list(names or ()))
         if names is None:
-            _walk(path, "", frozenset(), listing)
+            files, hidden, skipped, empty = walk(str(path))
+            listing = Listing(files, hidden, [Problem(*each) for each in skipped], empty)
         super().__init__(path, listing)
         self.root = path
 
@@ -157,6 +160,14 @@ class Folder(Source):
 
     def size(self, name: str) -> int:
         return os.stat(self._located(name)).st_size  # noqa: PTH116
+
+    def read(self, name: str, limit: int = -1, *, refuse_over: int | None = None) -> bytes:
+        # Unbuffered, and with no look at the size of a file that turns out to be small.
+        with open(self._located(name), "rb", buffering=0) as file:  # noqa: PTH123
+            head = file.read(_SMALL_BYTES)
+            if len(head) < _SMALL_BYTES and not file.read(1):
+                return head if limit < 0 else head[:limit]
+        return super().read(name, limit, refuse_over=refuse_over)
 
     def span(self, name: str) -> Span:
         return Span(self.root / name, 0, self.size(name))
@@ -191,52 +202,3 @@ def files_in(folder: Path) -> list[str]:
 
 def is_image_name(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
-
-
-def is_hidden(name: str) -> bool:
-    """Say whether one path component is left by a tool rather than put there by a person."""
-    return name.startswith(".") or name in LITTER
-
-
-def _walk(folder: Path, prefix: str, ancestors: frozenset[Path], listing: Listing) -> None:
-    real = folder.resolve()
-    if any(ancestor.is_relative_to(real) for ancestor in ancestors):
-        listing.skip(prefix[:-1], "a link to a folder that contains it; not followed")
-        return
-    try:
-        with os.scandir(folder) as scan:
-            entries = list(scan)
-    except OSError as error:
-        if not prefix:
-            raise DatasetError(f"{folder}: {error.strerror}.") from error
-        listing.skip(prefix[:-1], f"cannot be listed: {error.strerror}")
-        return
-    if prefix and all(is_hidden(entry.name) for entry in entries):
-        listing.empty_folders.append(prefix[:-1])
-    for entry in entries:
-        name = prefix + entry.name
-        if is_hidden(entry.name):
-            listing.hidden += _files_below(entry, name)
-        elif _passes(entry.is_file):
-            listing.names.append(name)
-        elif _passes(entry.is_dir):
-            _walk(folder / entry.name, f"{name}/", ancestors | {real}, listing)
-        else:
-            listing.skip(name, "a broken link or a special file")
-
-
-def _passes(test: Callable[[], bool]) -> bool:
-    try:
-        return test()
-    except OSError:  # a link that leads to itself
-        return False
-
-
-def _files_below(entry: os.DirEntry[str], name: str) -> list[str]:
-    if not entry.is_dir(follow_symlinks=False):
-        return [name]
-    return [
-        f"{name}{folder.removeprefix(entry.path).replace(os.sep, '/')}/{file}"
-        for folder, _, files in os.walk(entry.path)
-        for file in files
-    ]

@@ -6,15 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dataloupe_loaders.errors import DatasetError
+
+_PLAIN = np.arange(1000).astype("S3")
+_TRIPLES = np.array([b"%03d" % number for number in range(1000)])
 
 
 def classes_column(codes: NDArray[Any], names: Sequence[str]) -> pd.Categorical:
     """Return class names for indices, where -1 is unlabelled."""
     return pd.Categorical.from_codes(codes, pd.Index(list(names), dtype="str"))
+
+
+def in_one_piece(table: pd.DataFrame) -> pd.DataFrame:
+    """Join the chunks of text columns, which Arrow would otherwise do each time rows are taken."""
+    texts = {name: pa.array(table[name]) for name in table if table[name].dtype == "str"}
+    for name, text in texts.items():
+        if isinstance(text, pa.ChunkedArray):
+            table[name] = pd.array(text.combine_chunks(), "str")
+    return table
 
 
 def check_codes(where: str, codes: NDArray[Any], first: int, last: int) -> None:
@@ -27,10 +38,27 @@ def check_codes(where: str, codes: NDArray[Any], first: int, last: int) -> None:
         )
 
 
-def numbered_ids(prefix: str | pa.Array, numbers: NDArray[Any]) -> "pd.Series[str]":
-    """Return ids such as train_000123."""
-    digits = pc.utf8_lpad(pc.cast(pa.array(numbers), pa.string()), 6, "0")
-    return pd.Series(pc.binary_join_element_wise(prefix, digits, "_"), dtype="str")
+def numbered_ids(prefix: str, numbers: NDArray[Any]) -> "pd.Series[str]":
+    """Return ids such as train_000123, for rising numbers."""
+    head, chunks = f"{prefix}_".encode(), []
+    # Written as bytes, since Arrow's own formatting takes a second for ten million.
+    for width, some in enumerate(np.split(numbers, numbers.searchsorted([10**6, 10**7, 10**8])), 6):
+        text = np.empty(
+            len(some),
+            [("head", f"S{len(head)}"), ("high", f"S{width - 6}"), ("middle", "S3"), ("low", "S3")],
+        )
+        thousands, low = np.divmod(some.astype(np.uint32), 1000)
+        text["head"], text["middle"], text["low"] = head, _TRIPLES[thousands % 1000], _TRIPLES[low]
+        text["high"] = _PLAIN[thousands // 1000] if width > 6 else b""
+        offsets = np.arange(len(some) + 1, dtype=np.int64) * text.itemsize
+        chunks.append(
+            pa.LargeStringArray.from_buffers(
+                len(some), pa.py_buffer(offsets), pa.py_buffer(text.view(np.uint8))
+            )
+        )
+    return pd.Series(
+        pa.chunked_array([c for c in chunks if len(c)], pa.large_string()), dtype="str"
+    )
 
 
 def numbered_table(numbers: Mapping[str, NDArray[Any]], **columns: Any) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.loading import load
+from dataloupe_loaders.tables import numbered_ids
 from tests.datasets import Strips, write_class_folders, write_idx
 
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
@@ -112,3 +113,8 @@ def test_any_text_decodes_from_its_ctc_codes(texts):
     codes, characters = dataset.arrays(only="labels"), ["", *dataset.alphabet]
     assert codes.shape == (len(texts), max(map(len, texts)))
     assert ["".join(characters[code] for code in row) for row in codes] == texts
+
+
+def test_ids_grow_a_digit_past_a_million():
+    numbers = [0, 12, 999_999, 1_000_000, 9_999_999, 10_000_001, 100_000_000]
+    assert numbered_ids("é", np.array(numbers)).tolist() == [f"é_{n:06}" for n in numbers]

@@ -9,8 +9,10 @@ import pillow_heif
 import pytest
 from PIL import Image
 
+from dataloupe_loaders.decoding import decode, decode_tiny
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.loading import load
+from tests import datasets
 from tests.datasets import encoded, noise, write_file, write_image
 from tests.packed import write_tar
 
@@ -81,3 +83,14 @@ def test_member_that_leads_out_of_its_archive_is_listed_and_not_read(tmp_path):
     dataset = load(write_tar(tmp_path / "in/a.tar", members))
     assert (len(dataset), [problem.path for problem in dataset.problems]) == (2, ["../cat/1.png"])
     assert [path.name for path in tmp_path.rglob("*")] == ["in", "a.tar"]
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (5, 7, 2), (64, 64, 3), (1, 9, 4)])
+def test_shortcut_for_tiny_pngs_agrees_with_pillow_or_declines(shape):
+    data = datasets.encoded(datasets.noise(*shape))
+    assert np.array_equal(decode_tiny(data), datasets.noise(*shape))
+    for place in range(0, len(data), 1 + len(data) // 200):
+        damaged = data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+        for each in (damaged, data[:place]):
+            if (pixels := decode_tiny(each)) is not None:
+                assert np.array_equal(pixels, np.asarray(decode(each)))

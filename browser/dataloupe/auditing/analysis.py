@@ -84,16 +84,16 @@ class Analysis:
 
         def work() -> Neighbours:
             vectors, rows = self.vectors(), np.flatnonzero(self.records()["width"] > 0)
+            if len(rows) == len(vectors):
+                return Searcher(vectors, probes=8).around_each(_NEIGHBOURS, "Finding neighbours")
             size = len(vectors), _NEIGHBOURS
             found = Neighbours(np.zeros(size, np.float32), np.full(size, -1, np.int32))
             if len(rows):
-                near = Searcher(
-                    vectors if len(rows) == len(vectors) else vectors[rows], probes=8
-                ).around_each(_NEIGHBOURS, "Finding neighbours")
-                found.likeness[rows], found.rows[rows] = (
-                    near.likeness,
-                    np.append(rows, -1)[near.rows],
+                near = Searcher(vectors[rows], probes=8).around_each(
+                    _NEIGHBOURS, "Finding neighbours"
                 )
+                found.likeness[rows] = near.likeness
+                found.rows[rows] = np.append(rows, -1)[near.rows]
             return found
 
         return self._once("neighbours", work)

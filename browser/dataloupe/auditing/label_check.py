@@ -1,12 +1,16 @@
 """How much each label is contradicted by a classifier that never saw it, and by the neighbours."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataloupe.auditing.features import Vectors, unit
+from dataloupe.auditing.features import Vectors, in_chunks, unit
+from dataloupe.jobs import in_order
+from dataloupe_loaders.images import WORKERS
 from dataloupe_loaders.progress import reporting
 
 FEWEST_IN_CLASS = 5
@@ -42,8 +46,15 @@ def judge_labels(
         return None
     rows = np.flatnonzero((codes >= 0) & is_learnt[codes])
     learnt = np.flatnonzero(is_learnt)
-    fit, rival, choice, is_right = _cross_validated(vectors[rows], learnt.searchsorted(codes[rows]))
-    support = _support(codes, rows, neighbours[rows], sizes)
+    labelled = vectors if len(rows) == len(vectors) else vectors[rows]
+    fit, rival, choice, is_right = _cross_validated(labelled, learnt.searchsorted(codes[rows]))
+    padded = np.append(codes, -1)
+    support = in_chunks(
+        lambda some: _support(codes[rows[some], None], padded[neighbours[rows[some]]], sizes),
+        len(rows),
+        _ROWS_AT_ONCE,
+        "Judging labels",
+    )
     scores, suggested = np.full(len(codes), np.nan, np.float32), np.full(len(codes), -1)
     scores[rows] = ((rival - fit - 0.2 * np.log(support + 0.01) + 2) / 3.9).clip(0, 1)
     suggested[rows] = learnt[choice]
@@ -82,11 +93,10 @@ def _recognised(codes: Any, rows: Any, is_right: Any) -> tuple[NDArray[np.bool_]
     return is_judged, accuracy
 
 
-def _support(codes: Any, rows: Any, neighbours: Any, sizes: Any) -> Any:
+def _support(own: Any, theirs: Any, sizes: Any) -> Any:
     """Return the share of neighbours with a sample's label, as if no class were commoner."""
-    theirs, own = np.append(codes, -1)[neighbours], codes[rows, None]
     # A class of ten cannot fill fifty places.
-    is_counted = (theirs >= 0) & (np.arange(neighbours.shape[1]) < sizes[own] // 2)
+    is_counted = (theirs >= 0) & (np.arange(theirs.shape[1]) < sizes[own] // 2)
     weights = is_counted * np.minimum(1, sizes[own] / sizes[theirs].clip(1)).astype(np.float32)
     return (weights * (theirs == own)).sum(axis=1) / weights.sum(axis=1).clip(1e-6)
 
@@ -122,14 +132,31 @@ def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
     targets = np.zeros((_FOLDS, len(landmarks), len(sizes)))
     fit, rival = np.zeros((2, len(codes)), np.float32)
     choice, is_right = np.zeros(len(codes), np.intp), np.zeros(len(codes), bool)
+
+    def sums(chunk: tuple[int, Any]) -> tuple[int, Any, Any]:
+        fold, rows = chunk
+        weighted = kernel(vectors[rows]) * weights[rows, None]
+        hot = csr_array(
+            (weights[rows], (codes[rows], np.arange(len(rows)))), (len(sizes), len(rows))
+        )
+        return fold, weighted.T @ weighted, (hot @ weighted).T
+
+    def judge(models: list[Any], usual: Any, chunk: tuple[int, Any]) -> None:
+        fold, rows = chunk
+        outputs, places = kernel(vectors[rows]) @ models[fold], (np.arange(len(rows)), codes[rows])
+        is_right[rows] = outputs.argmax(axis=1) == codes[rows]
+        fit[rows] = outputs[places] + np.vecdot(np.sqrt(outputs.clip(0)), usual[codes[rows]])
+        # Weighing lifted the rare classes, which must not turn their neighbours into suspects.
+        outputs *= np.sqrt(np.minimum(1, sizes / sizes[codes[rows], None]))
+        outputs[places] = -np.inf
+        rival[rows], choice[rows] = outputs.max(axis=1), outputs.argmax(axis=1)
+
     with reporting("Judging labels", 2 * len(chunks), " steps") as report:
-        for done, (fold, rows) in enumerate(chunks, start=1):
-            weighted = kernel(vectors[rows]) * weights[rows, None]
-            hot = csr_array(
-                (weights[rows], (codes[rows], np.arange(len(rows)))), (len(sizes), len(rows))
-            )
-            grams[fold] += weighted.T @ weighted
-            targets[fold] += (hot @ weighted).T
+        for done, (fold, square, target) in enumerate(
+            in_order(ThreadPoolExecutor(WORKERS), sums, chunks), 1
+        ):
+            grams[fold] += square
+            targets[fold] += target
             report(done)
         gram = grams.sum(axis=0) + _RIDGE * (kernel(landmarks) + 0.05 * np.eye(len(landmarks)))
         target = targets.sum(axis=0)
@@ -139,16 +166,7 @@ def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
         ]
         # What the outputs usually are for each class: a shirt is expected to look like a T-shirt.
         usual = unit(np.sqrt((target.T @ np.mean(models, axis=0)).clip(0)))
-        for done, (fold, rows) in enumerate(chunks, start=len(chunks) + 1):
-            outputs, places = (
-                kernel(vectors[rows]) @ models[fold],
-                (np.arange(len(rows)), codes[rows]),
-            )
-            is_right[rows] = outputs.argmax(axis=1) == codes[rows]
-            fit[rows] = outputs[places] + np.vecdot(np.sqrt(outputs.clip(0)), usual[codes[rows]])
-            # Weighing lifted the rare classes, which must not turn their neighbours into suspects.
-            outputs *= np.sqrt(np.minimum(1, sizes / sizes[codes[rows], None]))
-            outputs[places] = -np.inf
-            rival[rows], choice[rows] = outputs.max(axis=1), outputs.argmax(axis=1)
+        judged = in_order(ThreadPoolExecutor(WORKERS), partial(judge, models, usual), chunks)
+        for done, _ in enumerate(judged, start=len(chunks) + 1):
             report(done)
     return fit, rival, choice, is_right

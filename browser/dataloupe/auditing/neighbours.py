@@ -1,22 +1,29 @@
-"""Nearest neighbours by cosine, from Faiss: exact on small sets, by cluster on large ones."""
+"""Nearest neighbours by cosine, with Faiss: exact on small sets, by cluster on large ones."""
 
 import math
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataloupe.auditing.features import Vectors, spread
+from dataloupe.auditing.features import Vectors, in_chunks, spread
+from dataloupe.jobs import in_order
+from dataloupe_loaders.images import WORKERS, Rows
 from dataloupe_loaders.progress import reporting
 
 _MOST_EXACT_PAIRS = 600_000_000
-_QUERIES_AT_ONCE = 2**15
+_QUERIES_AT_ONCE = 2**14
+_BLOCK = 1024
+"""Likenesses are worked out for this many queries at a time, which keeps them in the cache."""
 
 
 class Neighbours(NamedTuple):
     likeness: NDArray[np.float32]
     """Query × rank, falling."""
-    rows: NDArray[np.int64]
+    rows: NDArray[np.int32]
     """-1 where there are too few."""
 
 
@@ -24,68 +31,101 @@ class Searcher:
     def __init__(self, vectors: Vectors, probes: int = 12) -> None:
         self._probes = probes
         """How many clusters each query searches."""
-        self._vectors = np.ascontiguousarray(vectors)
-        self._clusters: tuple[Vectors, list[Any]] | None = None
+        self._vectors = vectors
 
     @staticmethod
     def is_exact(queries: int, vectors: int) -> bool:
         return queries * vectors <= _MOST_EXACT_PAIRS
 
-    def nearest(self, queries: Vectors, count: int, task: str) -> Neighbours:
-        is_exact = self.is_exact(len(queries), len(self._vectors))
-        found = []
-        with reporting(task, len(queries), " images") as report:
-            for start in range(0, len(queries), _QUERIES_AT_ONCE):
-                some = np.ascontiguousarray(queries[start : start + _QUERIES_AT_ONCE])
-                found.append(
-                    _exact(some, self._vectors, count) if is_exact else self._probed(some, count)
-                )
-                report(start + len(some))
-        likeness, rows = map(np.concatenate, zip(*found, strict=True))
-        return Neighbours(np.where(rows < 0, 0, likeness), rows)
+    def nearest(
+        self, queries: Callable[[Rows], Vectors], total: int, count: int, task: str
+    ) -> Neighbours:
+        """Search for so many queries, which are made a few at a time."""
+        return self._search(
+            lambda rows: self._best(queries(rows), count, total), total, count, task
+        )
 
     def around_each(self, count: int, task: str) -> Neighbours:
         """Return each vector's nearest others."""
-        likeness, rows = self.nearest(self._vectors, count + 1, task)
-        order = np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :count]
-        return Neighbours(
-            np.take_along_axis(likeness, order, 1), np.take_along_axis(rows, order, 1)
-        )
 
-    def _probed(self, queries: Vectors, count: int) -> tuple[Any, Any]:
-        """Search each cluster with all the queries near it: one matrix product beats many scans."""
+        def work(rows: Rows) -> tuple[Any, Any]:
+            likeness, found = self._best(self._vectors[rows], count + 1, len(self._vectors))
+            order = np.argsort(found == rows[:, None], axis=1, kind="stable")[:, :count]
+            return np.take_along_axis(likeness, order, 1), np.take_along_axis(found, order, 1)
+
+        return self._search(work, len(self._vectors), count, task)
+
+    def _search(
+        self, work: Callable[[Rows], tuple[Any, Any]], total: int, count: int, task: str
+    ) -> Neighbours:
+        is_exact = self.is_exact(total, len(self._vectors))
+        # Queries that lie together ask the same clusters, which makes for larger matrix products.
+        order = np.concatenate(self._clusters[1]) if not is_exact else np.arange(total)
+        order = order if len(order) == total else np.arange(total)
+        batches = np.array_split(
+            order, math.ceil(total / (_BLOCK if is_exact else _QUERIES_AT_ONCE))
+        )
+        found, done = (
+            Neighbours(np.empty((total, count), np.float32), np.empty((total, count), np.int32)),
+            0,
+        )
+        with reporting(task, total, " images") as report:
+            results = in_order(ThreadPoolExecutor(WORKERS), work, batches)
+            for rows, (likeness, partners) in zip(batches, results, strict=True):
+                found.likeness[rows], found.rows[rows] = (
+                    np.where(partners < 0, 0, likeness),
+                    partners,
+                )
+                report(done := done + len(rows))
+        return found
+
+    def _best(self, queries: Vectors, count: int, total: int) -> tuple[Any, Any]:
+        if self.is_exact(total, len(self._vectors)):
+            return _exact(queries, self._vectors, count)
+        centres, members = self._clusters
+        askers = _by_cluster(_exact(queries, centres, self._probes)[1], len(centres))
+        return _among(queries, self._vectors, count, zip(askers, members, strict=True))
+
+    @cached_property
+    def _clusters(self) -> tuple[Vectors, list[Rows]]:
         import faiss
 
-        centres, members = self._clusters = self._clusters or _clustered(self._vectors)
-        askers = _by_cluster(_exact(queries, centres, self._probes)[1], len(centres))
-        best = faiss.ResultHeap(len(queries), count, keep_max=True)
-        for own, asking in zip(members, askers, strict=True):
-            if len(own) and len(asking):
-                likeness, places = _exact(queries[asking], self._vectors[own], min(count, len(own)))
-                best.add_result_subset(asking, likeness, own[places])
-        best.finalize()
-        return best.D, best.I
+        vectors, count = self._vectors, math.isqrt(len(self._vectors))
+        means = faiss.Kmeans(
+            vectors.shape[1], count, niter=8, spherical=True, min_points_per_centroid=1
+        )
+        means.train(np.ascontiguousarray(spread(vectors, 64 * count)))
+        homes = in_chunks(
+            lambda some: (vectors[some] @ means.centroids.T).argmax(axis=1), len(vectors), _BLOCK
+        )
+        return means.centroids, _by_cluster(homes[:, None], count)
 
 
 def _exact(queries: Vectors, vectors: Vectors, count: int) -> tuple[Any, Any]:
+    blocks = np.array_split(np.arange(len(vectors)), math.ceil(len(vectors) / _BLOCK))
+    return _among(queries, vectors, count, ((np.arange(len(queries)), own) for own in blocks))
+
+
+def _among(
+    queries: Vectors, vectors: Vectors, count: int, meetings: Iterable[tuple[Rows, Rows]]
+) -> tuple[Any, Any]:
+    """Compare some queries with some vectors in each meeting, and keep each query's best."""
     import faiss
 
-    likeness, rows = faiss.knn(queries, vectors, count, faiss.METRIC_INNER_PRODUCT)
-    return likeness, rows
+    faiss.omp_set_num_threads(1)  # for this thread, of which there is one on each core
+    best = faiss.ResultHeap(len(queries), count, keep_max=True)
+    for asking, own in meetings:
+        if not (len(asking) and len(own)):
+            continue
+        candidates = vectors[own].T
+        for start in range(0, len(asking), _BLOCK):
+            some = asking[start : start + _BLOCK]
+            best.add_result_subset(some, queries[some] @ candidates, own)
+    best.finalize()
+    return best.D, best.I
 
 
-def _clustered(vectors: Vectors) -> tuple[Vectors, list[Any]]:
-    import faiss
-
-    count = math.isqrt(len(vectors))
-    means = faiss.Kmeans(
-        vectors.shape[1], count, niter=8, spherical=True, min_points_per_centroid=1
-    )
-    means.train(spread(vectors, 64 * count))
-    return means.centroids, _by_cluster(_exact(vectors, means.centroids, 1)[1], count)
-
-
-def _by_cluster(nearest: NDArray[Any], count: int) -> list[Any]:
+def _by_cluster(nearest: NDArray[Any], count: int) -> list[Rows]:
     order = np.argsort(nearest, axis=None, kind="stable")
     ends = np.bincount(nearest.ravel(), minlength=count).cumsum()
     return np.split(order // nearest.shape[1], ends[:-1])

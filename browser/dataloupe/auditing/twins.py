@@ -1,6 +1,7 @@
 """Pairs that are one picture: exact copies by their hash, near ones by search and overlay."""
 
 from dataclasses import astuple, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -146,17 +147,18 @@ def _candidates(
 ) -> tuple[pd.DataFrame, Any]:
     """Return the neighbours that stand out, as they are or in a mirror, and from what crowd."""
 
-    def vectors(rows: Rows, *, flip: bool = False) -> Vectors:
-        view = mirrored if flip else np.asarray
-        return in_chunks(lambda some: project(view(edge_vectors[rows[some]])), len(rows), 4096)
+    def vectors(some: Any, rows: Rows = askers, view: Any = np.asarray) -> Vectors:
+        return project(view(edge_vectors[rows[some]]))
 
-    searcher = Searcher(vectors(others))
+    searcher = Searcher(in_chunks(partial(vectors, rows=others), len(others), 4096))
     if askers is others:
         straight = searcher.around_each(_NEAREST, task)
-        flipped = searcher.nearest(vectors(askers, flip=True), 2, f"{task} in a mirror")
+        flipped = searcher.nearest(
+            partial(vectors, view=mirrored), len(askers), 2, f"{task} in a mirror"
+        )
         searches = [(straight, _LEAST_MARGINS), (flipped, _LEAST_MIRRORED_MARGINS)]
     else:
-        straight = searcher.nearest(vectors(askers), _NEAREST, task)
+        straight = searcher.nearest(vectors, len(askers), _NEAREST, task)
         searches = [(straight, _LEAST_MARGINS)]
     crowd = straight.likeness[:, _CROWD_FROM:].mean(axis=1).clip(0, 1 - _LEAST_ROOM)
     # Where most samples have a look-alike, as handwritten digits do, it takes more to stand out.

@@ -2,8 +2,10 @@
 
 import argparse
 import gc
+import os
 import signal
 from functools import partial
+from importlib import import_module
 
 from dataloupe.arguments import (
     SOURCE_HELP,
@@ -15,6 +17,7 @@ from dataloupe.arguments import (
     recipes,
     with_flags,
 )
+from dataloupe_loaders.walking import start_walking
 
 _EPILOG = """other commands:
   dataloupe list                   the datasets that load by name
@@ -32,6 +35,9 @@ def run(words: list[str]) -> None:
 
     # Imports create many objects and no garbage; collecting meanwhile costs a tenth of the start.
     gc.disable()
+    for folder in filter(os.path.isdir, parsed.sources[:1]):
+        start_walking(os.path.abspath(folder))  # noqa: PTH100
+        import_module("dataloupe.server.page")  # which takes about as long as a million names
     from dataloupe.library import Library
     from dataloupe.predicting import with_attachments
     from dataloupe.server.window import load_toolkit, run_window

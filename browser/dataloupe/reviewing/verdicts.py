@@ -17,6 +17,7 @@ from dataloupe_loaders.labels import natural_order
 from dataloupe_loaders.tables import classes_column
 
 REVIEW, TAGS, ORIGINAL = "review", "tags", "original_label"
+DECIDED_COLUMNS = (REVIEW, TAGS, f"{REVIEW}_{TAGS}", ORIGINAL)
 _STATES = ("relabelled", "confirmed", "excluded")
 
 

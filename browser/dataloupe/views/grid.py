@@ -17,6 +17,7 @@ from dataloupe_loaders.images import Rows
 
 MARKS = "-marks"
 """No column starts with a minus."""
+_MOST_FORESEEN = 12
 _MOST_TILES = 4096
 _MOST_BYTES = 1_500_000
 _LONGEST_CAPTION = 300
@@ -34,8 +35,6 @@ class Grid(StatePart):
         self._result: Result | None = None
         self._epoch = 0
         """Numbers the results, so that messages about an earlier one can be told apart."""
-        self._screenful = 0
-        self._size_px = _SIZES_PX[0]
 
     def refresh(self) -> None:
         self.changed(set(self._watched))
@@ -61,29 +60,36 @@ class Grid(StatePart):
             mask = np.zeros(len(self.index.table) if len(state.selection) else 0, bool)
             mask[state.selection] = True
             self.send("selection", np.packbits(mask, bitorder="little").tobytes())
-        if is_new and self._screenful:
+        if is_new and self.state.screenful:
             # The first screen goes along unasked, which saves a round trip on every click.
-            rows = result.rows[: self._screenful].tolist()
-            pictures = self.index.thumbnails.ready(rows, self._size_px)
+            rows = result.rows[: self.state.screenful].tolist()
+            pictures = self.index.thumbnails.ready(rows, self.state.size_px)
             self._send_tiles(self._epoch, None, dict(enumerate(rows)), pictures)
 
     def _do_want(
         self, epoch: int, seq: int, positions: list[int], sizePx: int, screenful: int
     ) -> None:
         """Answer once, with the tiles that are quick to make. The page asks for the rest."""
-        self._screenful = min(max(int(screenful), 0), _MOST_TILES)
-        self._size_px = next((size for size in _SIZES_PX if size >= sizePx), _SIZES_PX[-1])
+        self.state.screenful = min(max(int(screenful), 0), _MOST_TILES)
+        self.state.size_px = next((size for size in _SIZES_PX if size >= sizePx), _SIZES_PX[-1])
         rows = self.state.result.rows
         positions = positions[:_MOST_TILES] if epoch == self._epoch else []
         wanted = {p: int(rows[checked_position(p, len(rows))]) for p in positions}
-        pictures = self.index.thumbnails.ready(list(wanted.values()), self._size_px)
+        pictures = self.index.thumbnails.ready(list(wanted.values()), self.state.size_px)
         if pictures or not wanted:
             self._send_tiles(epoch, seq, wanted, pictures)
         else:
             self.later(partial(self._decode_tiles, epoch, seq, wanted))
 
+    def _do_foresee(self) -> None:
+        state, labels = self.state, self.index.dataset.classes[:_MOST_FORESEEN]
+        queries = [state.query.where(label=name) for name in labels]
+        state.foresee(
+            queries, state.result.rows[-state.screenful :] if state.screenful else NO_ROWS
+        )
+
     async def _decode_tiles(self, epoch: int, seq: int, wanted: dict[int, int]) -> None:
-        pictures = await self.index.thumbnails.some(list(wanted.values()), self._size_px)
+        pictures = await self.index.thumbnails.some(list(wanted.values()), self.state.size_px)
         self._send_tiles(epoch, seq, wanted, pictures)
         if any(each.error for each in pictures.values()):
             self.state.count_problems()
@@ -101,7 +107,7 @@ class Grid(StatePart):
             b"".join(pictures[row].data for row in rows),
             epoch=epoch,
             seq=seq,
-            sizePx=self._size_px,
+            sizePx=self.state.size_px,
             positions=positions,
             rows=rows,
             headers=[pictures[row].header() for row in rows],

@@ -35,5 +35,9 @@ class Histograms(StatePart):
         facet = self.index.facets[name]
         self.state.query = self.state.query.toggled(facet.name, str(value), keep_others=keepOthers)
 
+    def _do_foresee(self, name: str, value: str) -> None:
+        facet, query = self.index.facets[name], self.state.query
+        self.state.foresee([query.toggled(facet.name, str(value), keep_others=False)])
+
     def _do_clear(self, name: str) -> None:
         self.state.query = self.state.query.where({self.index.facets[name].name: ()})

@@ -51,7 +51,7 @@ class Inspector(StatePart):
         if self._open and self._open.row == row:
             return
         self._open = None
-        if self.index.thumbnails.is_instant:
+        if self.index.thumbnails.is_quick(row):
             self._show(Inspection.of(self.index.dataset, row))
         else:
             self.later(partial(self._decode, row))

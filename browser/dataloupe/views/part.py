@@ -9,6 +9,7 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
+from dataloupe.foresight import foresight
 from dataloupe.jobs import Job
 from dataloupe.page import assets
 from dataloupe.views import transport
@@ -71,7 +72,8 @@ class Part(JSComponent):
     def _handle_msg(self, data: Any) -> None:
         try:
             fields = json.loads(data)
-            kind = fields.pop("type")
+            if (kind := fields.pop("type")) != "foresee":
+                foresight.hold_back()
             with transport.one_patch():
                 if kind == "ready":
                     transport.send_without_delay()

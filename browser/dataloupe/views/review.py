@@ -225,7 +225,10 @@ class Review(StatePart):
     def _settle(self) -> None:
         state = self.state
         state.poll()
-        if len(state.selection) > 1 and not np.isin(state.selection, state.result.rows).any():
+        if (
+            len(state.selection) > 1
+            and not np.isin(state.selection, state.result.rows, kind="table").any()
+        ):
             state.selection = NO_ROWS  # or the next key would act on samples that are out of sight
 
     def _send_overview(self) -> None:

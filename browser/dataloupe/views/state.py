@@ -1,10 +1,13 @@
 """What one visitor is looking at. Views read and write this, and never call each other."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import param
 
+from dataloupe.foresight import foresight
 from dataloupe.index import Index, Result
 from dataloupe.query import Query
 from dataloupe.thumbnails import TILE_BOUNDS_PX
@@ -38,6 +41,8 @@ class BrowserState(param.Parameterized):
             "colour": "",
         }
         super().__init__(**self.defaults | params, stage=index.stage)
+        self.screenful, self.size_px = 0, 128
+        """How many pictures the grid has room for, and the size that it wants them in."""
         self._answered: tuple[object, Result] | None = None
 
     @property
@@ -56,13 +61,24 @@ class BrowserState(param.Parameterized):
         """Go to the grid of a query's samples."""
         self.param.update(query=self.index.without_unknown(query), tab="samples", focus=focus)
 
+    def foresee(self, queries: Iterable[Query], *rows: Rows) -> None:
+        """Have some rows' pictures ready, and then the first screen of each query."""
+        index, count = self.index, self.screenful
+        screens = chain(rows, (index.select(query).rows[:count] for query in queries))
+        foresight.prepare(index.thumbnails, screens, self.size_px)
+
     def step_to(self, row: int) -> None:
         """Inspect another sample. If just the inspected one is selected, the selection follows."""
         follows = len(self.selection) == 1 and self.selection[0] == self.focus
         self.param.update(focus=row, **({"selection": np.array([row])} if follows else {}))
 
     def poll(self) -> None:
-        self.stage = self.index.stage
+        awaited = self._answered[1].awaited if self._answered else None
+        if self.stage != self.index.stage:
+            self.stage = self.index.stage
+        elif awaited and awaited.result is not None:  # such as this visitor's own sort
+            self._answered = None
+            self.param.trigger("stage")
         self.count_problems()
 
     def count_problems(self) -> None:

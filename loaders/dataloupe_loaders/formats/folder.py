@@ -45,9 +45,9 @@ def read(
     """Index the files by name. None is decoded until it is shown."""
     if not source.image_names:
         raise DatasetError(f"{source.path}: no images found.")
-    images = ImageFiles(
-        source, source.image_names if layout else _without_masks(source, ledger), layout
-    )
+    images = ImageFiles(source, source.image_names, layout)
+    if not layout and (masks := mask_folders(images.folder_names)):
+        images = ImageFiles(source, _without_masks(source, masks, ledger), None)
     credit = Credit(source.path.name)
     if is_flowers := flowers.is_flowers(source, images.classes):
         credit = catalog()["flowers"].credit
@@ -86,10 +86,7 @@ def read(
     )
 
 
-def _without_masks(source: Source, ledger: Ledger) -> list[str]:
-    masks = mask_folders({name.rpartition("/")[0] for name in source.image_names})
-    if not masks:
-        return source.image_names
+def _without_masks(source: Source, masks: tuple[str, ...], ledger: Ledger) -> list[str]:
     ledger.ignore(
         (name for name in source.image_names if name.startswith(masks)), "a mask, which is not read"
     )

@@ -27,6 +27,7 @@ from dataloupe_loaders.tables import classes_column
 from dataloupe_loaders.wording import as_unicode
 
 _OWN_LABELS = ("folder", "filename", NO_LABELS)
+_BLOCK = 64
 
 
 class ImageFiles:
@@ -37,11 +38,11 @@ class ImageFiles:
         self.names = names
         self._guesses = Ledger()
         """Notes on the folders, which matter only if labels come from those."""
+        runs = _runs_by_folder(names)
         numbers: dict[str, int] = {}
-        folders = (name.rpartition("/")[0] for name in names)
-        self._folder_of_file = np.array(
-            [numbers.setdefault(each, len(numbers)) for each in folders], np.intp
-        )
+        codes = [numbers.setdefault(folder, len(numbers)) for folder, _ in runs]
+        self._folder_of_file = np.repeat(np.array(codes, np.intp), [count for _, count in runs])
+        self.folder_names = list(numbers)
         self._folders: list[Parts] = [tuple(as_unicode(f).split("/")) if f else () for f in numbers]
         if layout is None:
             found = interpret(self._folders, self._guesses, is_archive=source.is_archive)
@@ -160,6 +161,21 @@ class ImageFiles:
         return None
 
 
+def _runs_by_folder(names: list[str]) -> list[tuple[str, int]]:
+    """Return each stretch of names in one folder, judging whole blocks at once where it can."""
+    runs = []
+    for start in range(0, len(names), _BLOCK):
+        block = names[start : start + _BLOCK]
+        folder, slash, _ = block[0].rpartition("/")
+        text, count = "\0" + "\0".join(block), len(block)
+        is_deeper = text.count("/") != count * block[0].count("/")
+        if text.count(f"\0{folder}{slash}") == count and not is_deeper:
+            runs.append((folder, count))
+        else:
+            runs += [(name.rpartition("/")[0], 1) for name in block]
+    return runs
+
+
 def dataset_of(
     source: Source,
     names: list[str],
@@ -172,6 +188,6 @@ def dataset_of(
 ) -> Dataset:
     ledger.used.update(names)
     ledger.defines_indices = False
-    ids = pd.Series([*map(as_unicode, names)], dtype="str")
+    ids = pd.Series(names if "".join(names).isascii() else [*map(as_unicode, names)], dtype="str")
     part = Part(FileImages(source, names), table, default_split, ids)
     return assemble([part], credit, ledger, options, label_name)

@@ -44,7 +44,12 @@ export class TileStore {
   #channel;
   #onChange;
   // Late enough that it never delays the frame with the visible tiles.
-  #prefetch = throttled(40, () => this.#request(1));
+  #prefetch = throttled(40, () => {
+    if (this.#request(1) || this.#foreseen === this.#epoch || !this.#need) return;
+    this.#foreseen = this.#epoch;
+    this.#channel.send("foresee");
+  });
+  #foreseen = 0;
 
   /** @param {Channel} channel @param {() => void} onChange */
   constructor(channel, onChange) {

@@ -9,10 +9,11 @@ const FEW_BARS = 14;
 
 /**
  * A bar for each category. Only the rows in view exist, so a thousand cost the same as ten.
- * @param {Facet} facet @param {Toggle} toggle @param {AbortSignal} signal
+ * @param {Facet} facet @param {Toggle} toggle
+ * @param {(value: string) => void} foresee @param {AbortSignal} signal
  * @returns {FacetView}
  */
-export function histogramBars(facet, toggle, signal) {
+export function histogramBars(facet, toggle, foresee, signal) {
   const { categories, totals } = facet;
   const largest = totals.reduce((a, b) => Math.max(a, b), 1);
   const isLong = categories.length > FEW_BARS;
@@ -70,7 +71,13 @@ export function histogramBars(facet, toggle, signal) {
       cursor = order.indexOf(category);
       toggle(categories[category], event);
     };
-    const row = h("button.bar", { title: name, onclick }, h("span.name", {}, name), h("span.count"));
+    const onpointerenter = () => foresee(categories[category]);
+    const row = h(
+      "button.bar",
+      { title: name, onclick, onpointerenter },
+      h("span.name", {}, name),
+      h("span.count"),
+    );
     row.style.setProperty("--total", totals[category] / largest);
     if (facet.colours) row.style.setProperty("--colour", facet.colours[category]);
     rows.set(category, canvas.appendChild(row));

@@ -45,7 +45,7 @@ function section(facet, channel) {
   };
   const view = alphabet
     ? histogramPositions(facet, alphabet, toggle)
-    : histogramBars(facet, toggle, channel.signal);
+    : histogramBars(facet, toggle, (value) => channel.send("foresee", { name, value }), channel.signal);
   const clear = h("button.link", { hidden: true, onclick: () => channel.send("clear", { name }) }, "Clear");
   const heading = h("header", { title: "Click to filter. Shift-click to add." }, h("h3", {}, title), clear);
   const element = h("section", { "aria-label": title, "data-facet": name }, heading, ...view.content);
