@@ -2,22 +2,23 @@
 
 import argparse
 import resource
+import secrets
 import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import psutil
-from playwright.sync_api import Browser, Page, expect
+from playwright.sync_api import Browser, expect
 
 import dataloupe as dl
 from benchmarks.app import measure_app, started
-from benchmarks.page import READY_GRID, chromium_browser, fresh_page, script
+from benchmarks.crowd import repaints_ms
+from benchmarks.page import READY_GRID, chromium_browser, fresh_page, interactions, script
 
 Lines = Iterator[tuple[str, str]]
 _SAMPLE, _VISITORS = 20_000, 20
@@ -96,36 +97,30 @@ def _map(chromium: Browser, folder: Path, home: str) -> Lines:
 
 
 def _visitors(chromium: Browser, folder: Path, home: str) -> Lines:
-    with started(chromium, str(folder / "million"), home) as (own, server, _):
-        before, errors, memory = _private_mb(server), list[object](), []
-        for _round in range(2):
-            with ExitStack() as stack:
-                pages = [_visit(stack, chromium, own, errors) for _ in range(_VISITORS)]
-                for page in pages:
-                    options = {"grid": page.locator("[role=grid]").element_handle(), "seconds": 20}
-                    begin = f"(sidebar, options) => {{ window.times = ({script('visitor.js')})(sidebar, options) }}"
-                    page.locator("[data-facet=label]").evaluate(begin, options)
-                times = [each for page in pages for each in page.evaluate("window.times")]
-                memory.append(_private_mb(server))
-            time.sleep(35)  # Bokeh keeps a session for a while after its page has closed
-            memory.append(_private_mb(server))
+    with (
+        patch.dict("os.environ", DATALOUPE_TOKEN=(token := secrets.token_hex())),
+        started(chromium, str(folder / "million"), home) as (page, server, _),
+        ProcessPoolExecutor(1, get_context("spawn")) as others,
+    ):
+        before, clicks = _private_mb(server), []
+        crowd = others.submit(repaints_ms, f"{page.url}?token={token}", _VISITORS, 30)
+        page.wait_for_timeout(8000)
+        while not crowd.done():
+            page.reload()
+            page.locator(READY_GRID).wait_for()
+            during, figures = _private_mb(server), interactions(page)
+            clicks += [each for name in figures if name.endswith("(ms)") for each in figures[name]]
+        times = crowd.result()
         yield (
             f"{_VISITORS} visitors",
-            f"{len(errors)} errors; 95% of {len(times)} repaints within "
-            f"{np.quantile(times, 0.95):.0f} ms",
+            f"95% of {len(times)} screens within {np.quantile(times, 0.95):.0f} ms",
         )
-        yield "Private MB before, then during and after each of two rounds", f"{before}, {memory}"
-
-
-def _visit(stack: ExitStack, chromium: Browser, own: Page, errors: list[object]) -> Page:
-    context = chromium.new_context(
-        viewport=own.viewport_size, storage_state=own.context.storage_state()
-    )
-    page = stack.enter_context(context).new_page()
-    page.on("pageerror", lambda error: errors.append(error))
-    page.goto(own.url)
-    page.locator(READY_GRID).wait_for()
-    return page
+        yield (
+            "A real page among them",
+            f"95% of {len(clicks)} repaints within {np.quantile(clicks, 0.95):.0f} ms",
+        )
+        time.sleep(40)  # Bokeh keeps a session for a while after its page has closed
+        yield "Private MB before, during and after", f"{before}, {during}, {_private_mb(server)}"
 
 
 def _scroll(chromium: Browser, folder: Path, home: str) -> Lines:

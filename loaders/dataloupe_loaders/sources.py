@@ -19,7 +19,6 @@ from dataloupe_loaders.walking import is_hidden, walk
 T = TypeVar("T")
 
 REMOTE_READERS = 24
-_SMALL_BYTES = 2**14
 _COMMONEST = (".jpg", ".png", ".JPEG")
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".apng", ".gif", ".bmp", ".webp", ".avif"),
@@ -162,11 +161,9 @@ class Folder(Source):
         return os.stat(self._located(name)).st_size  # noqa: PTH116
 
     def read(self, name: str, limit: int = -1, *, refuse_over: int | None = None) -> bytes:
-        # Unbuffered, and with no look at the size of a file that turns out to be small.
         with open(self._located(name), "rb", buffering=0) as file:  # noqa: PTH123
-            head = file.read(_SMALL_BYTES)
-            if len(head) < _SMALL_BYTES and not file.read(1):
-                return head if limit < 0 else head[:limit]
+            if limit < 0 and (not refuse_over or os.fstat(file.fileno()).st_size <= refuse_over):
+                return file.readall()  # with a third of the system calls
         return super().read(name, limit, refuse_over=refuse_over)
 
     def span(self, name: str) -> Span:

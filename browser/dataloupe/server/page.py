@@ -1,10 +1,12 @@
 """One visitor's page, under the `dataloupe` command and under `panel serve` alike."""
 
+import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
 
 import panel as pn
+import pyarrow as pa
 from panel.viewable import Viewable
 
 from dataloupe.arguments import attachments, audit_options, parse_sources, recipes
@@ -67,3 +69,16 @@ def _dress_document(title: str) -> None:
     if document := pn.state.curdoc:
         document.template = cast(Any, assets.read("template.html"))  # Bokeh also takes text
         document.template_variables.update(dataset_title=title, head=assets.read("head.html"))
+        document.on_session_destroyed(lambda _: _return_memory())
+
+
+def _return_memory() -> None:
+    """Hand the system what a visitor's page used, once the page itself has been collected."""
+
+    def release() -> None:
+        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+            pool.release_unused()
+
+    timer = threading.Timer(2, release)
+    timer.daemon = True
+    timer.start()

@@ -43,7 +43,7 @@ export function tabList(channel) {
 export function searchBox(channel, leave) {
   /** Texts on their way to Python. Their echoes must not undo what was typed since. */
   const sent = new Set();
-  const submit = throttled(60, () => {
+  const submit = throttled(10, () => {
     sent.add(input.value);
     channel.send("search", { text: input.value });
   });
