@@ -1,5 +1,6 @@
 """One visitor's page, under the `dataloupe` command and under `panel serve` alike."""
 
+import gc
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -73,9 +74,10 @@ def _dress_document(title: str) -> None:
 
 
 def _return_memory() -> None:
-    """Hand the system what a visitor's page used, once the page itself has been collected."""
+    """Hand the system what a visitor's page used, once Bokeh has let go of it."""
 
     def release() -> None:
+        gc.collect()
         for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
             pool.release_unused()
 
