@@ -40,8 +40,8 @@ def wait_until(condition, timeout_s=60):
 
 
 @contextmanager
-def process(arguments, announcement, *, cwd=None, **environment):
-    """Run Python until its output matches, and fail if it logs a traceback through our code."""
+def process(arguments, announcement, *, cwd=None, refuses=False, **environment):
+    """Run Python until its output matches, and fail if it logs a fault in our code."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log"
         # The mirror is a closed port, so that no test can reach a real host.
@@ -65,7 +65,9 @@ def process(arguments, announcement, *, cwd=None, **environment):
             child.terminate()
             child.wait(20)
         ours = r'File ".*/(browser|loaders|site-packages)/dataloupe(_loaders)?/'
-        assert not re.search(ours, log.read_text()), log.read_text()
+        assert not re.search(f"{ours}|refused the message", log.read_text()) or refuses, (
+            log.read_text()
+        )
 
 
 @contextmanager
@@ -76,9 +78,9 @@ def command(*arguments, open_browser=False, **environment):
 
 
 @contextmanager
-def panel_serve(*arguments, script=ROOT / "apps/dashboard.py"):
+def panel_serve(*arguments, script=ROOT / "apps/dashboard.py", options=()):
     port = free_port()
     words = ["-m", "panel", "serve", script, "--address", "127.0.0.1", "--port", port]
-    words += ["--allow-websocket-origin", f"127.0.0.1:{port}", "--args", *arguments]
+    words += ["--allow-websocket-origin", f"127.0.0.1:{port}", *options, "--args", *arguments]
     with process(words, "process id") as (child, _, log):
         yield Running(f"http://127.0.0.1:{port}/{Path(script).stem}", None, child, log)

@@ -1,10 +1,12 @@
 """Writing an export: whole or not at all, and never into a dataset."""
 
 import os
-import secrets
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+from dataloupe_loaders import cache
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 
@@ -23,14 +25,39 @@ def check_target(target: Path, datasets: Sequence[Dataset]) -> None:
 
 def write_atomically(target: Path, data: bytes, *, outside: Sequence[Dataset]) -> None:
     check_target(target, outside)
-    partial = target.with_name(f".{secrets.token_hex(6)}.partial")
+    with replacing(target) as staged, staged.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a free path for a file or a folder, which then takes the target's place.
+
+    What a killed process left there is cleared up first.
+    """
+    name = cache.digest(str(target.parent.resolve() / target.name))
+    staged, old = (target.with_name(f".dataloupe-{name}.{end}") for end in ("partial", "old"))
     try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+        with cache.locked(f"export-{name}"):
+            try:
+                _remove(staged)
+                yield staged
+                if staged.is_dir() and target.is_dir():  # no system replaces a folder in one step
+                    _remove(old)
+                    target.rename(old)
+                staged.replace(target)
+            finally:
+                _remove(staged)
+                if old.exists() and not target.exists():
+                    old.rename(target)
+                _remove(old)
     except OSError as error:
-        raise DatasetError(f"Cannot write {target}: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)
+        raise DatasetError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)

@@ -35,6 +35,7 @@ T = TypeVar("T")
 LASSO = "lasso"
 _MOST_SORTED_AT_ONCE = 300_000
 """With more samples, sorting and searching would hold up the page, and so become jobs."""
+_MOST_RANGES = 100
 _MOST_KEPT_ROWS = 20_000_000
 _DECIDED = {"label", *DECIDED_COLUMNS, CORRECT, "loss", EDITS, CONFUSIONS}
 """The columns that a decision can change."""
@@ -257,9 +258,11 @@ class Index:
         if name in self.facets:
             return self.facets[name].mask(values)
         if (column := self.column(name)) is None:
-            return reduce(np.logical_or, (inside(self.analysis.places(), each) for each in values))
+            return inside(self.analysis.places(), values[-1])
         if is_ordered(column):
-            matches = reduce(np.logical_or, (in_range(column, value) for value in values))
+            matches = reduce(
+                np.logical_or, (in_range(column, each) for each in values[:_MOST_RANGES])
+            )
         else:
             matches = column.astype("str").isin(values).to_numpy()
         return matches | column.isna().to_numpy() if UNLABELLED in values else matches

@@ -13,7 +13,7 @@ from dataloupe.audit_columns import FINDINGS, MEASURES, VERDICTS
 from dataloupe.index import Index
 from dataloupe.ranges import as_text
 from dataloupe.thumbnails import Picture, picture
-from dataloupe_loaders.about import python_literal
+from dataloupe_loaders.about import Recipe, python_literal
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.loading import CATALOG_PREFIX
 from dataloupe_loaders.pixels import Pixels, colour_channels
@@ -106,8 +106,7 @@ def links_of(index: Index, row: int) -> dict[str, list[str]]:
     }
 
 
-def python_line(dataset: Dataset, sample_id: str) -> str:
-    recipe = dataset.about.recipe
+def python_line(recipe: Recipe | None, sample_id: str) -> str:
     loading = replace(recipe, source=_shown(recipe.source)).as_python() if recipe else "ds"
     return f"{loading}.image({python_literal(sample_id)})"
 

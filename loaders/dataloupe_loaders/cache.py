@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from dataloupe_loaders.errors import DatasetError
@@ -14,6 +14,7 @@ from dataloupe_loaders.home import cache_folder
 
 # Raise this when the content of any entry changes meaning.
 _VERSION = "3"
+_SEALED_PLACES = 16
 _MANIFEST = "entry.json"
 
 
@@ -51,11 +52,22 @@ def entry(kind: str, subject: str, stamp: str, build: Callable[[Path], object]) 
     with staging(versions) as staged:
         if not _is_whole(folder):
             build(staged)
-            (staged / _MANIFEST).write_text(json.dumps(_sizes(staged)))
+            (staged / _MANIFEST).write_text(json.dumps(_seals(staged)))
             for outdated in set(versions.iterdir()) - {staged}:
                 shutil.rmtree(outdated, ignore_errors=True)
             staged.rename(folder)
     return folder
+
+
+def locked(name: str) -> AbstractContextManager[object]:
+    """Return a lock that all of this user's processes share, or none if it cannot be had."""
+    from filelock import FileLock
+
+    try:
+        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        return FileLock(cache_folder() / f"{name}.lock").acquire()
+    except OSError:
+        return nullcontext()
 
 
 @contextmanager
@@ -90,12 +102,22 @@ def _is_elsewhere(filename: object, root: Path) -> bool:
     return not (Path(filename).is_relative_to(root) or root.is_relative_to(filename))
 
 
-def _sizes(folder: Path) -> dict[str, int]:
-    return {file.name: file.stat().st_size for file in folder.iterdir() if file.name != _MANIFEST}
+def _seals(folder: Path) -> dict[str, str]:
+    return {file.name: _seal(file) for file in folder.iterdir() if file.name != _MANIFEST}
+
+
+def _seal(path: Path) -> str:
+    """Notice a later write, or the zeros that a power cut leaves, without reading gigabytes."""
+    status, parts = path.stat(), []
+    with path.open("rb", buffering=0) as file:
+        for place in range(_SEALED_PLACES + 1):
+            file.seek(max(0, status.st_size - 4096) * place // _SEALED_PLACES)
+            parts.append(file.read(4096))
+    return digest(f"{status.st_size}:{status.st_mtime_ns}", *parts)
 
 
 def _is_whole(folder: Path) -> bool:
     try:
-        return bool(json.loads((folder / _MANIFEST).read_bytes()) == _sizes(folder))
+        return bool(json.loads((folder / _MANIFEST).read_bytes()) == _seals(folder))
     except (OSError, ValueError):
         return False

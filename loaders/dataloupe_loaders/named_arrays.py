@@ -191,7 +191,7 @@ def _are_class_names(array: NamedArray, stacks: Sequence[NamedArray]) -> bool:
     if not is_listing or array.dtype.kind not in "SUO" or len(array.shape) != 1 or array.is_pickled:
         return False
     is_as_long = any(array.shape[0] == each.shape[0] for each in stacks)
-    return not is_as_long or len(set(array.values(slice(None)))) == array.shape[0] > 1
+    return not is_as_long or len(set(array.values(slice(None)))) == array.shape[0]
 
 
 def _belongs(

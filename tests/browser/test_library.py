@@ -1,9 +1,8 @@
 import pytest
 
-import dataloupe as dl
 from dataloupe.inspection import python_line
 from dataloupe.library import Library
-from dataloupe_loaders.about import About, Recipe
+from dataloupe_loaders.about import Recipe
 from tests import datasets
 
 
@@ -41,6 +40,5 @@ def test_failed_source_can_be_tried_again(tmp_path):
 
 
 def test_python_line_leaves_out_the_secrets_of_a_url():
-    dataset = dl.load("captcha", count=1)
-    dataset.about = About(dataset.about.credit, recipe=Recipe("https://me:pw@host/a.zip?sig=1"))
-    assert python_line(dataset, "x") == 'dl.load("https://host/a.zip").image("x")'
+    recipe = Recipe("https://me:pw@host/a.zip?sig=1")
+    assert python_line(recipe, "x") == 'dl.load("https://host/a.zip").image("x")'

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import numpy as np
 from playwright.sync_api import expect
@@ -110,3 +111,14 @@ def test_back_and_resizing_keep_the_place(screen):
         screen.button("Show or hide the filters").click()
         expect(screen.grid).not_to_have_attribute("aria-colcount", columns)
     expect(screen.grid).to_have_attribute("data-first", place)
+
+
+def test_files_that_vanish_become_problems_and_browsing_goes_on(visit, tmp_path):
+    folder = datasets.write_class_folders(tmp_path / "set", each=1500, classes=["a"]).path
+    with servers.command(folder) as running:
+        screen = visit(running.url()).showing(1500)
+        shutil.rmtree(folder)
+        screen.grid.evaluate("grid => grid.scrollTop = grid.scrollHeight * 0.55")
+        expect(screen.page.get_by_role("button", name="problems")).to_be_visible()
+        screen.showing(1500).grid.press("Home")
+        screen.showing(1500)

@@ -2,13 +2,11 @@
 
 import json
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import Literal
 
 from dataloupe.exporting import writers
-from dataloupe.files import check_target
+from dataloupe.files import check_target, replacing
 from dataloupe_loaders.errors import DatasetError, ImageError, check_choice
 from dataloupe_loaders.loading import Loadable, load
 from dataloupe_loaders.saved import DESCRIPTION_FILE
@@ -65,21 +63,11 @@ def save(
         raise DatasetError("There are no samples to save.")
     check_target(target, [dataset])
     _check_free(target, dataset.about.location, overwrite)
-    staged, old = (target.with_name(f".{secrets.token_hex(6)}.{end}") for end in ("partial", "old"))
     try:
-        _WRITERS[format](dataset, staged)
-        if target.is_dir():
-            target.rename(old)
-        staged.replace(target)
-        shutil.rmtree(old, ignore_errors=True)
+        with replacing(target) as staged:
+            _WRITERS[format](dataset, staged)
     except ImageError as error:
         raise DatasetError(f"Cannot save {error}. Exclude that sample first.") from error
-    except OSError as error:
-        raise DatasetError(f"Cannot write {target}: {error.strerror or error}.") from error
-    finally:
-        if staged.is_file():
-            staged.unlink()
-        shutil.rmtree(staged, ignore_errors=True)
     return target
 
 

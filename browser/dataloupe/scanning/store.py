@@ -1,6 +1,5 @@
 """Results for single images, kept on disk so that a pass resumes and redoes only what changed."""
 
-import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from dataloupe_loaders import cache
+from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.home import cache_folder
 from dataloupe_loaders.images import ImageSource, Rows
 
@@ -76,14 +76,20 @@ class Store:
 
     def _save(self) -> None:
         if self._folder and self._unsaved:
-            with cache.staging(self._folder) as staged:
-                np.save(staged / "new.npy", np.concatenate(self._unsaved))
-                (staged / "new.npy").rename(self._folder / f"{secrets.token_hex(8)}.npy")
+            segment = np.concatenate(self._unsaved)
+            # Where the cache cannot be written, the pass only loses the means to resume.
+            with suppress(DatasetError), cache.staging(self._folder) as staged:
+                np.save(staged / "new.npy", segment)
+                (staged / "new.npy").replace(self._folder / _name_of(segment))
         self._unsaved, self._saved_at = [], time.monotonic()
 
     def _load(self, path: Path) -> NDArray[Any]:
-        with suppress(OSError, ValueError, EOFError):  # a damaged segment is as good as none
+        with suppress(Exception):  # a damaged segment is as good as none
             segment: NDArray[Any] = np.load(path)
-            if segment.dtype == self._dtype and self._count:
+            if segment.dtype == self._dtype and self._count and path.name == _name_of(segment):
                 return segment
         return np.empty(0, self._dtype)
+
+
+def _name_of(segment: NDArray[Any]) -> str:
+    return f"{xxh3_64_hexdigest(segment.view(np.uint8).data)}.npy"

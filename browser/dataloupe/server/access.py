@@ -64,6 +64,7 @@ class _GateHandler(RequestHandler):
             gate.cookie_name,
             gate.cookie_value,
             expires_days=_COOKIE_DAYS,
+            path="",  # the browser then keeps it to a proxy's prefix, away from its other users
             httponly=True,
             samesite="Lax",
         )

@@ -9,6 +9,7 @@ from dataloupe.views.part import StatePart
 from dataloupe.views.state import TABS, BrowserState
 
 # Panel, Bokeh and link trackers add keys that are no filters.
+_MOST_PAIRS = 2000
 _FOREIGN = ("bokeh-", "utm_", "theme")
 
 
@@ -45,7 +46,7 @@ class Address(StatePart):
 
 def parse(search: str) -> Pairs:
     pairs = parse_qsl(search.removeprefix("?"), keep_blank_values=True)
-    return [(key, value) for key, value in pairs if not key.startswith(_FOREIGN)]
+    return [(key, value) for key, value in pairs[:_MOST_PAIRS] if not key.startswith(_FOREIGN)]
 
 
 def to_pairs(state: BrowserState) -> Pairs:
@@ -64,7 +65,7 @@ def restore(state: BrowserState, search: str) -> None:
     """Show the view that a URL's query string holds, and say what in it does not exist here."""
     pairs = parse(search)
     query, last = Query.from_pairs(pairs), dict(pairs)
-    notices = [f"There is no column “{name}”." for name in state.index.unknown_columns(query)]
+    notices = [f"There is no column “{name}”." for name in state.index.unknown_columns(query)[:5]]
     focus = None
     if sample := last.get("sample"):
         try:

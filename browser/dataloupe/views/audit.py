@@ -6,7 +6,7 @@ from typing import Any
 from dataloupe.auditing import summary
 from dataloupe.auditing.cases import SCORES, Cases, cases_of
 from dataloupe.auditing.report import Report
-from dataloupe.views.part import StatePart, checked_position, job_status
+from dataloupe.views.part import StatePart, awaited_status, checked_position
 from dataloupe.views.state import BrowserState
 from dataloupe.views.strips import samples_message
 
@@ -36,7 +36,7 @@ class Audit(StatePart):
             self._is_shown = True
             self._send_summary(report)
         else:
-            self.send("working", job=job_status(job), isCancelled=job.is_cancelled)
+            self.send("working", job=awaited_status(job), isCancelled=job.is_cancelled)
 
     def _do_poll(self) -> None:
         self.state.poll()
@@ -62,10 +62,10 @@ class Audit(StatePart):
         self, kind: str, threshold: float | None, first: int | None, count: int, seq: int
     ) -> None:
         """Send a page of cases. Without first, it is the last: those nearest the threshold."""
-        cases = self._cases[kind] = cases_of(self._report, kind, threshold and float(threshold))
+        cases = self._cases[kind] = cases_of(self._report, kind, threshold)
         count = checked_position(count, _MOST_CASES + 1)
         last = max(0, len(cases) - count)
-        first = last if first is None else min(max(int(first), 0), last)
+        first = last if first is None else min(max(first, 0), last)
         self.send("count", kind=kind, samples=cases.samples, cases=len(cases), first=first)
         self.later(
             partial(self._send_cases, cases, range(first, min(first + count, len(cases))), seq)

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dataloupe.auditing.features import spread
 from dataloupe.exporting import DEFAULT_MAX_MB, SHEET_COUNT, render
 from dataloupe.exporting.saving import save
+from dataloupe.inspection import as_file
 from dataloupe.jobs import Job
 from dataloupe.views.part import StatePart, job_status
 from dataloupe.views.state import BrowserState
@@ -89,10 +91,13 @@ class Exporter(StatePart):
 
 
 def _packed(dataset: Dataset, kind: Any) -> tuple[bytes, int]:
+    probes = spread(np.arange(len(dataset)), 20).tolist()
+    if sum(len(as_file(dataset, row)[1]) for row in probes) * len(
+        dataset
+    ) > _LARGEST_DOWNLOAD_BYTES * len(probes):
+        raise DatasetError("That is over 2 GB, too much for a download. Use `dataloupe clean`.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clean.npz" if kind == "npz" else "clean")
         save(dataset, path, format="parquet" if kind == "huggingface" else kind)
-        if sum(each.stat().st_size for each in Path(folder).rglob("*")) > _LARGEST_DOWNLOAD_BYTES:
-            raise DatasetError("That is over 2 GB, too much for a download. Use `dataloupe clean`.")
         packed = Path(shutil.make_archive(str(path), "zip", path)) if path.is_dir() else path
         return packed.read_bytes(), len(dataset)

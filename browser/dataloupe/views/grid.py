@@ -67,10 +67,10 @@ class Grid(StatePart):
             self._send_tiles(self._epoch, None, dict(enumerate(rows)), pictures)
 
     def _do_want(
-        self, epoch: int, seq: int, positions: list[int], sizePx: int, screenful: int
+        self, epoch: int, seq: int, positions: list[int], sizePx: float, screenful: int
     ) -> None:
         """Answer once, with the tiles that are quick to make. The page asks for the rest."""
-        self.state.screenful = min(max(int(screenful), 0), _MOST_TILES)
+        self.state.screenful = min(max(screenful, 0), _MOST_TILES)
         self.state.size_px = next((size for size in _SIZES_PX if size >= sizePx), _SIZES_PX[-1])
         rows = self.state.result.rows
         positions = positions[:_MOST_TILES] if epoch == self._epoch else []

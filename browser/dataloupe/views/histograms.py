@@ -33,11 +33,11 @@ class Histograms(StatePart):
 
     def _do_toggle(self, name: str, value: str, keepOthers: bool) -> None:
         facet = self.index.facets[name]
-        self.state.query = self.state.query.toggled(facet.name, str(value), keep_others=keepOthers)
+        self.state.query = self.state.query.toggled(facet.name, value, keep_others=keepOthers)
 
     def _do_foresee(self, name: str, value: str) -> None:
         facet, query = self.index.facets[name], self.state.query
-        self.state.foresee([query.toggled(facet.name, str(value), keep_others=False)])
+        self.state.foresee([query.toggled(facet.name, value, keep_others=False)])
 
     def _do_clear(self, name: str) -> None:
         self.state.query = self.state.query.where({self.index.facets[name].name: ()})

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from dataloupe.auditing.cases import related
+from dataloupe.exporting.credits import public_recipe
 from dataloupe.inspection import Inspection, as_file, fields_of, links_of, python_line
 from dataloupe.jobs import in_pool
-from dataloupe.views.part import StatePart, checked_position, job_status
+from dataloupe.views.part import StatePart, awaited_status, checked_position
 from dataloupe.views.state import BrowserState
 from dataloupe.views.strips import samples_message
 from dataloupe_loaders.errors import ImageError
@@ -26,6 +27,8 @@ class Inspector(StatePart):
         super().__init__(state, **params)
         self._open: Inspection | None = None
         self._related: object = None
+        dataset = self.index.dataset
+        self._recipe = public_recipe(dataset) if self.is_read_only else dataset.about.recipe
 
     def _do_ready(self) -> None:
         self._open = self._related = None
@@ -45,7 +48,7 @@ class Inspector(StatePart):
             links=links_of(self.index, row),
             position=result.position(row),
             count=len(result.rows),
-            code=python_line(self.index.dataset, str(fields["id"])),
+            code=python_line(self._recipe, str(fields["id"])),
         )
         self._relate(row)
         if self._open and self._open.row == row:
@@ -66,7 +69,7 @@ class Inspector(StatePart):
             return
         if len(index.table) <= _MOST_COMPARED_UNASKED and not index.analysis.settings.model:
             job.start()
-        self.send("comparing", job=job_status(job))
+        self.send("comparing", job=awaited_status(job))
 
     async def _send_related(self, row: int) -> None:
         index = self.index
@@ -149,7 +152,7 @@ class Inspector(StatePart):
         self.state.focus = None
 
     def _do_filter(self, name: str, value: str) -> None:
-        self.state.query = self.state.query.where({self.index.facets[name].name: str(value)})
+        self.state.query = self.state.query.where({self.index.facets[name].name: value})
 
     def _do_download(self) -> None:
         if self.state.focus is not None:

@@ -10,7 +10,7 @@ from dataloupe.index import LASSO
 from dataloupe.lasso import as_filter
 from dataloupe.query import UNLABELLED
 from dataloupe.stats.palette import category_colours, ramp_colours, split_colours
-from dataloupe.views.part import StatePart, checked_position, job_status
+from dataloupe.views.part import StatePart, awaited_status, checked_position
 from dataloupe.views.state import BrowserState
 from dataloupe.views.strips import samples_message
 
@@ -38,7 +38,7 @@ class Map(StatePart):
         if not job.is_cancelled:
             job.start()
         if (places := job.result) is None:
-            self.send("working", job=job_status(job), isCancelled=job.is_cancelled)
+            self.send("working", job=awaited_status(job), isCancelled=job.is_cancelled)
             return
         if self._is_news("places", True):
             self.send("places", np.rint(places * 65535).astype("<u2").tobytes())
@@ -101,7 +101,7 @@ class Map(StatePart):
             self.state.colour = column
 
     def _do_toggle(self, column: str, value: str, keepOthers: bool) -> None:
-        query = self.state.query.toggled(str(column), str(value), keep_others=keepOthers)
+        query = self.state.query.toggled(column, value, keep_others=keepOthers)
         self.state.query = self.index.without_unknown(query)
 
     def _do_lasso(self, corners: list[list[float]]) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dataloupe.predicting import scoring
 from dataloupe.predicting.reading import PREDICTION
-from dataloupe.views.part import StatePart, job_status
+from dataloupe.views.part import StatePart, awaited_status
 from dataloupe_loaders.images import Rows
 
 _MOST_PAIRS = 24
@@ -39,7 +39,7 @@ class Model(StatePart):
                 *state.query.filters,
                 *[("search", [state.query.search])] * bool(state.query.search),
             ],
-            audit=job_status(index.audit)
+            audit=awaited_status(index.audit)
             if report is None and len(index.dataset.splits) > 1
             else None,
             **details,

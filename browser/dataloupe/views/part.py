@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
 
+import msgspec
 import panel as pn
 import param
 from panel.custom import JSComponent
@@ -14,13 +15,26 @@ from dataloupe.jobs import Job
 from dataloupe.page import assets
 from dataloupe.views import transport
 from dataloupe.views.state import BrowserState
+from dataloupe.views.trust import is_anonymous
+from dataloupe_loaders.errors import DatasetError
 
 _CHUNK_BYTES = 2**20
+_REFUSALS = (
+    AttributeError,
+    DatasetError,
+    LookupError,
+    PermissionError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 _log = logging.getLogger(__name__)
 
 
 class Part(JSComponent):
     """Draws with ``page/web/<_module>.js``, whose message ``{type: "x", ...}`` calls ``_do_x``.
+
+    A message is refused unless its fields have the types that the method declares.
 
     The page says "ready" whenever it is drawn anew, and `refresh` tells it all that it shows.
     """
@@ -71,16 +85,19 @@ class Part(JSComponent):
 
     def _handle_msg(self, data: Any) -> None:
         try:
-            fields = json.loads(data)
-            if (kind := fields.pop("type")) != "foresee":
+            fields = msgspec.json.decode(data, type=dict[str, Any])
+            handler = getattr(self, f"_do_{(kind := fields.pop('type'))}")
+            types = handler.__annotations__
+            fields = {name: msgspec.convert(value, types[name]) for name, value in fields.items()}
+            if kind != "foresee":
                 foresight.hold_back()
             with transport.one_patch():
                 if kind == "ready":
                     transport.send_without_delay()
                     self.send("heard")  # or a part with nothing to show yet would ask again
-                getattr(self, f"_do_{kind}")(**fields)
-        except (AttributeError, LookupError, PermissionError, TypeError, ValueError):
-            _log.exception("%s refused the message %.200r", type(self).__name__, data)
+                handler(**fields)
+        except _REFUSALS as error:
+            _log.warning("%s refused the message %.200r: %.200r", type(self).__name__, data, error)
 
     def _get_properties(self, doc: Any) -> dict[str, Any]:
         # A bundle is run as it is; anything else is first put through a TypeScript compiler.
@@ -97,6 +114,7 @@ class StatePart(Part):
         super().__init__(**params)
         self.state = state
         self.index = state.index
+        self.is_read_only = is_anonymous() if state.read_only is None else state.read_only
         self._watcher: Any = None
 
     def changed(self, names: set[str]) -> None:
@@ -120,6 +138,12 @@ def job_status(job: Job[Any]) -> dict[str, object]:
     """Describe a job for `progressBar` in the page."""
     progress = vars(job.progress) if job.progress and job.is_running else None
     return {"isRunning": job.is_running, "progress": progress, "error": job.error}
+
+
+def awaited_status(job: Job[Any]) -> dict[str, object]:
+    """Describe a job that had no result a moment ago. If it has one now, the page asks again."""
+    status = job_status(job)
+    return status | {"isRunning": status["isRunning"] or job.result is not None}
 
 
 def checked_position(value: object, count: int) -> int:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dataloupe.library import Library, Shelf
-from dataloupe.views.part import Part, job_status
+from dataloupe.views.part import Part, awaited_status, job_status
 
 
 class Picker(Part):
@@ -57,5 +57,5 @@ class Picker(Part):
             "samples": len(index.table) if index else entry and entry.samples,
             "downloadBytes": entry.download_bytes if entry and not entry.is_local else 0,
             "isReady": index is not None,
-            "job": job_status(shelf.job),
+            "job": job_status(shelf.job) if index else awaited_status(shelf.job),
         }

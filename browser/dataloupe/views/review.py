@@ -14,7 +14,6 @@ from dataloupe.predicting.reading import PREDICTION
 from dataloupe.ranges import as_text
 from dataloupe.views.part import StatePart, job_status
 from dataloupe.views.state import NO_ROWS, BrowserState
-from dataloupe.views.trust import is_anonymous
 from dataloupe.views.uploads import MAX_UPLOAD_BYTES, Upload
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.images import Rows
@@ -33,7 +32,6 @@ class Review(StatePart):
         super().__init__(state, **params)
         self._review = self.index.review.with_own_history()
         self._upload = Upload()
-        self._is_read_only = is_anonymous() if state.read_only is None else state.read_only
         self._job: Job[str] | None = None
         self._status, self._error = "", ""
         self._offered: dict[str, Rows] = {}
@@ -45,9 +43,9 @@ class Review(StatePart):
         self.send(
             "review",
             count=len(rows)
-            if self.state.tab in ("samples", "map") and not self._is_read_only
+            if self.state.tab in ("samples", "map") and not self.is_read_only
             else 0,
-            isReadOnly=self._is_read_only,
+            isReadOnly=self.is_read_only,
             suggestion=self._suggestion(rows),
             isExcluded=len(rows) > 0 and not self.index.standing.is_kept[rows].any(),
             undo=undo,
@@ -119,7 +117,7 @@ class Review(StatePart):
         self.send_file("review.jsonl", self._review.dumps())
 
     def _do_piece(self, offset: int, text: str) -> None:
-        if offset < MAX_UPLOAD_BYTES and not self._is_read_only:
+        if offset < MAX_UPLOAD_BYTES and not self.is_read_only:
             self._upload.add(offset, text)
         self.send("received")
 
@@ -198,7 +196,7 @@ class Review(StatePart):
         """Do work and say how it went. Nothing is called saved before the store has returned."""
         work_and_sync = self._synced(work)
         self._status = self._error = ""
-        if self._is_read_only:
+        if self.is_read_only:
             self._error = "Not saved: this page is read-only."
         elif self._job is not None:
             self._error = "Not saved: the last action is still being saved."

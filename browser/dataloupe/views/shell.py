@@ -82,7 +82,7 @@ class Shell(StatePart):
         self.state.focus = None
 
     def _do_search(self, text: str) -> None:
-        query = replace(self.state.query, search=str(text)[:_LONGEST_SEARCH])
+        query = replace(self.state.query, search=text[:_LONGEST_SEARCH])
         self.state.param.update(query=query, tab="map" if self.state.tab == "map" else "samples")
 
     def _do_about(self) -> None:

@@ -9,7 +9,7 @@ from dataloupe.page import messages
 from dataloupe.query import Query
 from dataloupe.stats.labels import LabelStats, label_stats
 from dataloupe.stats.pixels import PixelStats
-from dataloupe.views.part import StatePart, job_status
+from dataloupe.views.part import StatePart, awaited_status
 from dataloupe.views.state import BrowserState
 
 
@@ -44,7 +44,7 @@ class Splits(StatePart):
             self.later(partial(self._send_charts, labels))
         job.start()
         if (pixels := job.result) is None:
-            self.send("measuring", job=job_status(job))
+            self.send("measuring", job=awaited_status(job))
         elif not self._has_pixels:
             self._has_pixels = True
             self.later(partial(self._send_pixels, pixels))

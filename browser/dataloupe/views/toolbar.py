@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dataloupe.thumbnails import TILE_BOUNDS_PX
-from dataloupe.views.part import StatePart, job_status
+from dataloupe.views.part import StatePart, awaited_status
 from dataloupe.views.state import NO_ROWS
 
 MOST_COPIED_IDS = 100_000
@@ -36,7 +36,7 @@ class Toolbar(StatePart):
             captionChoices=state.caption_choices,
             notice=state.notice,
             like=query.like,
-            measuring=job_status(job) if (job := state.result.awaited) else None,
+            measuring=awaited_status(job) if (job := state.result.awaited) else None,
         )
 
     def _do_poll(self) -> None:

@@ -29,4 +29,4 @@ class Upload:
             )
         if size != len(data):
             raise DatasetError("The upload did not arrive whole. Try again.")
-        return re.sub(r"[^\w.-]", "_", str(name))[-100:].lstrip(".") or "upload", data
+        return re.sub(r"[^\w.-]", "_", name)[-100:].lstrip(".") or "upload", data

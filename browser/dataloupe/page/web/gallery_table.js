@@ -95,8 +95,10 @@ export class GalleryTable {
     const key = JSON.stringify([sort, shuffle]);
     if (key === this.#order.key) return this.#order.rows;
     const rows = Array.from({ length: this.length }, (_, row) => row);
+    let state = shuffle ?? 1; // of Park and Miller's generator, since Math.random takes no seed
     for (let last = shuffle === null ? 0 : rows.length - 1; last > 0; last--) {
-      const other = Math.floor(Math.random() * (last + 1));
+      state = (state * 48271) % 2147483647;
+      const other = state % (last + 1);
       [rows[last], rows[other]] = [rows[other], rows[last]];
     }
     if (sort !== null) {

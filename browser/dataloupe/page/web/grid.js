@@ -72,6 +72,7 @@ class Grid {
     onResize(this.scroller, channel.signal, () => this.size !== this.arrangedFor && this.arrange());
     watchTheme(root, () => this.arrange());
     root.addEventListener("take-focus", () => this.scroller.focus({ preventScroll: true }));
+    addEventListener("pagehide", () => this.scroll.remember(), { signal: channel.signal });
     this.listenToPointer();
     this.listenToKeys();
   }
@@ -90,6 +91,7 @@ class Grid {
       this.scroll.switchQuery(before.queryKey, view.queryKey);
       Object.assign(this, { cursor: 0, range: [0, 0], opening: [], showsCursor: false });
       this.showEmptiness();
+      if (!before.epoch) this.scroll.recall(view.count);
     }
     const isEcho = this.opening.splice(0, this.opening.indexOf(focus ?? -1) + 1).length > 0;
     const follows = focus !== null && !isEcho && (isNew || focus !== before.focus);

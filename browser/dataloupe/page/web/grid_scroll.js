@@ -1,8 +1,12 @@
 import { clamp } from "./dom.js";
 import { GridLayout } from "./grid_layout.js";
+
 /** @import { View } from "./grid_layout.js" */
 
 /** @typedef {{position: number, y: number}} Place A tile, and its height on the screen. */
+
+const OWN_PAGE = "meta[name=application-name][content=dataloupe]";
+const PLACE_KEY = "dataloupe-place";
 
 /** Which part of the grid is in view. It keeps that part through resizing and changes of filter. */
 export class GridScroll {
@@ -53,6 +57,20 @@ export class GridScroll {
   switchQuery(left, entered) {
     this.#places.set(left, this.#place ?? this.hold(this.visible[0]));
     this.#place = this.#places.get(entered) ?? { position: 0, y: this.layout.top(0) };
+  }
+
+  /** Keep the place for a reload of a page that is ours alone, as after a lost connection. */
+  remember() {
+    if (!document.querySelector(OWN_PAGE)) return;
+    const place = this.#place ?? this.hold(this.visible[0]);
+    sessionStorage.setItem(PLACE_KEY, JSON.stringify({ href: location.href, place }));
+  }
+
+  /** @param {number} count */
+  recall(count) {
+    const kept = document.querySelector(OWN_PAGE) && JSON.parse(sessionStorage.getItem(PLACE_KEY) ?? "null");
+    if (kept?.href !== location.href || kept.place.position >= count) return;
+    [this.#place, this.offset] = [kept.place, 1];
   }
 
   /** @param {View} view */

@@ -1,7 +1,8 @@
 import { aboutDialog } from "./about.js";
 import { accountSection } from "./account.js";
-import { fill, h, icon, onKeys } from "./dom.js";
+import { fill, h, icon, iconButton, onKeys } from "./dom.js";
 import { aboutButton, searchBox, sidebarSwitch, tabList } from "./shell_controls.js";
+import { shortcutsDialog } from "./shortcuts.js";
 import { themeSwitch } from "./theme.js";
 /** @import { Channel } from "./channel.js" */
 
@@ -16,6 +17,7 @@ export function mountShell(root, channel) {
   const review = channel.child("review");
   const reviewButton =
     review && h("button.about-button", { onclick: () => channel.send("review") }, icon("check"), "Review");
+  const showKeys = () => showOnce(root, shortcutsDialog(Boolean(review)));
   const right = h(".inspector", { hidden: true }, inspector);
   const map = h(".map", { hidden: true }, channel.child("map"));
   const pages = {
@@ -25,7 +27,8 @@ export function mountShell(root, channel) {
   };
   const [title, filters] = [h("strong.title"), sidebarSwitch(left)];
   const brand = h("span.brand", {}, icon("loupe"), h("span", {}, "dataloupe"));
-  const actions = [search.element, filters, reviewButton, channel.child("exporter"), about.element];
+  const keys = iconButton("keyboard", "Keyboard shortcuts (?)", showKeys);
+  const actions = [search.element, filters, reviewButton, channel.child("exporter"), about.element, keys];
   const header = h("header.top", {}, brand, channel.child("picker") ?? title, tabs.element, ...actions);
   fill(root, header, ...Object.values(pages), review, channel.child("address"));
   root.tabIndex = -1;
@@ -43,6 +46,7 @@ export function mountShell(root, channel) {
     tell(review, new CustomEvent("review-key", { detail }));
   onKeys(root, {
     "/": shortcut(search.focus),
+    "?": shortcut(showKeys),
     Escape: shortcut(() => !right.hidden && channel.send("close")),
     "+": zoom(2),
     "=": zoom(2),
@@ -87,11 +91,13 @@ export function mountShell(root, channel) {
     });
   });
   const account = accountSection(channel);
-  channel.on("about", (message) => {
-    const element = root.appendChild(aboutDialog(message, account));
-    element.addEventListener("close", () => element.remove());
-    element.showModal();
-  });
+  channel.on("about", (message) => showOnce(root, aboutDialog(message, account)));
+}
+
+/** @param {HTMLElement} root @param {HTMLDialogElement} element */
+function showOnce(root, element) {
+  root.appendChild(element).addEventListener("close", () => element.remove());
+  element.showModal();
 }
 
 /** @param {HTMLElement | null} part @param {Event} event */
