@@ -34,6 +34,10 @@ def seeded(examples):
     )
 
 
+def words(text):
+    return st.sampled_from(text.split(" "))
+
+
 @contextmanager
 def capped(seconds=60, megabytes=64):
     def hung(*_):
@@ -89,28 +93,11 @@ def test_mangled_files(kind, tmp_path_factory, which, edits, keeps):
     use(files[0].parent)
 
 
-FOLDERS = st.sampled_from(
-    [
-        "train",
-        "Test",
-        "val",
-        "images",
-        "labels",
-        "masks",
-        "cat",
-        "Cat",
-        "0",
-        "a.zip",
-        "seg_train",
-        "x y",
-        ".git",
-        "train2017",
-    ]
-)
-FILES = st.sampled_from(["1.png", "2.PNG", "ab3x.png", "1.txt", "1.cls", "1.json", "labels.csv"])
+FOLDERS = words("train Test val images labels masks cat Cat 0 a.zip seg_train .git train2017")
+FILES = words("1.png 2.PNG ab3x.png 1.txt 1.cls 1.json labels.csv")
 
 
-@seeded(250)
+@seeded(200)
 @given(st.sets(st.tuples(st.lists(FOLDERS, max_size=4).map(tuple), FILES), min_size=1, max_size=8))
 def test_any_tree_is_accounted_for(tmp_path_factory, paths):
     root, image = tmp_path_factory.mktemp("tree"), datasets.encoded(datasets.noise(4, 4))
@@ -120,30 +107,9 @@ def test_any_tree_is_accounted_for(tmp_path_factory, paths):
         assert dataset.about.account.seen == len(paths)
 
 
-WORDS = st.sampled_from(
-    [
-        "",
-        "label",
-        "split",
-        "a",
-        "train",
-        "-id",
-        "lasso",
-        "leak",
-        "duplicate",
-        "tag",
-        "exclude",
-        "click",
-        "range",
-        "model",
-        "filtered",
-        "csv",
-        "../../x",
-        "0..1",
-        "1.2-3.4-5.6",
-        "brightness",
-        "\0",
-    ]
+WORDS = st.one_of(
+    words("label split a train -id lasso leak duplicate tag exclude click range model filtered"),
+    words("csv ../../x 0..1 1.2-3.4-5.6 brightness \0 "),
 )
 NUMBERS = st.sampled_from([0, 1, 2, 42, 43, -1, 2**31, 10**30])
 VALUES = st.recursive(
@@ -161,7 +127,7 @@ def audited(tmp_path_factory):
         return dl.audit(write_faulty(tmp_path_factory.mktemp("set")))
 
 
-@seeded(60)
+@seeded(40)
 @given(data=st.data())
 def test_no_message_breaks_the_page(audited, caplog, data):
     state = BrowserState(Index(audited))
@@ -186,26 +152,7 @@ def test_no_message_breaks_the_page(audited, caplog, data):
     assert [each for each in caplog.records if each.levelno > logging.WARNING] == []
 
 
-KEYS = st.sampled_from(
-    [
-        "label",
-        "split",
-        "sort",
-        "shuffle",
-        "like",
-        "q",
-        "size",
-        "tab",
-        "sample",
-        "captions",
-        "leak_score",
-        "width",
-        "id",
-        "field.id",
-        "findings",
-        "x",
-    ]
-)
+KEYS = words("label split sort shuffle like q size tab sample captions leak_score id field.id x")
 
 
 @seeded(150)

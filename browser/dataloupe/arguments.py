@@ -74,9 +74,7 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_attach_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "predictions and other columns, for the first source"
-    ).add_argument
+    add = parser.add_argument_group("predictions or other columns of the first source").add_argument
     add(
         "--attach",
         "--predictions",

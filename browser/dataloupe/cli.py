@@ -14,9 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = words.pop(0) if words and words[0] in _SUBCOMMANDS else "browse"
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # labels may not fit a console's code page
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console's code page is narrow
     try:
         status: int | None = import_module(f"dataloupe.commands.{name}").run(words)
     except DatasetError as error:

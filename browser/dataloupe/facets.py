@@ -69,9 +69,9 @@ class Categories(Facet):
 
     def mask(self, values: Sequence[str]) -> Mask:
         known = self._known(values)
-        return (
-            np.asarray(self._codes == known[0]) if len(known) == 1 else np.isin(self._codes, known)
-        )
+        if len(known) == 1:
+            return np.asarray(self._codes == known[0])
+        return np.isin(self._codes, known)
 
     def counts(self, rows: Mask | slice) -> Counts:
         return np.bincount(self._codes[rows], minlength=len(self.categories))
@@ -114,9 +114,8 @@ class Sets(Facet):
     def counts(self, rows: Mask | slice) -> Counts:
         per_set = np.bincount(self._codes[rows], minlength=len(self._sets))
         weights = per_set.repeat(self._sets.shape[1])
-        return np.bincount(self._sets.ravel() + 1, weights, len(self.categories) + 1)[1:].astype(
-            np.intp
-        )
+        counts = np.bincount(self._sets.ravel() + 1, weights, len(self.categories) + 1)
+        return counts[1:].astype(np.intp)
 
     def members(self) -> NDArray[Any]:
         return self._sets[self._codes]

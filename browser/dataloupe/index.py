@@ -1,9 +1,9 @@
 """Answers queries about one dataset. Every visitor shares it, and none can change it."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,15 +14,15 @@ from dataloupe import audit_columns
 from dataloupe.auditing import Audited
 from dataloupe.auditing.analysis import Analysis, Settings
 from dataloupe.auditing.report import Report, make_report
-from dataloupe.facets import LENGTH, Counts, Facet, Mask, facets_of
+from dataloupe.facets import LENGTH, Facet, Mask, facets_of
 from dataloupe.jobs import Job
 from dataloupe.lasso import inside
 from dataloupe.predicting import attach
 from dataloupe.predicting.scoring import CONFUSIONS, CORRECT, EDITS, has_predictions, scored
-from dataloupe.query import UNLABELLED, Query
-from dataloupe.ranges import in_range, is_ordered
+from dataloupe.query import Query
 from dataloupe.reviewing import Review
 from dataloupe.reviewing.verdicts import DECIDED_COLUMNS, REVIEW, Standing, marked
+from dataloupe.selecting import Result, all_of, column_mask, ordered_rows, search_mask
 from dataloupe.stats.pixels import MEASURES, PixelStats, pixel_stats
 from dataloupe.thumbnails import Thumbnails
 from dataloupe_loaders.dataset import Dataset
@@ -35,35 +35,10 @@ T = TypeVar("T")
 LASSO = "lasso"
 _MOST_SORTED_AT_ONCE = 300_000
 """With more samples, sorting and searching would hold up the page, and so become jobs."""
-_MOST_RANGES = 100
 _MOST_KEPT_ROWS = 20_000_000
 _DECIDED = {"label", *DECIDED_COLUMNS, CORRECT, "loss", EDITS, CONFUSIONS}
 """The columns that a decision can change."""
 _AUDITED = {*audit_columns.VERDICTS, *audit_columns.MEASURES}
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    query: Query
-    rows: Rows
-    """The matching samples, in order."""
-    masks: dict[str | None, Mask]
-    """What each filter lets through, by column. The search is under None."""
-    awaited: Job[Any] | None = None
-    """The work that the query still needs. Until it is done, the result is provisional."""
-
-    def counts(self, facet: Facet) -> Counts:
-        """Count under every filter but the facet's own, so that its other bars stay in view."""
-        mask = _all(mask for name, mask in self.masks.items() if name != facet.name)
-        return facet.counts_beside(mask, self.query.values(facet.name))
-
-    def position(self, row: int | None) -> int | None:
-        if row is None or not len(self.rows):
-            return None
-        place = int(self.rows.searchsorted(row))  # right, unless the rows are sorted or shuffled
-        if place == len(self.rows) or self.rows[place] != row:
-            place = int((self.rows == row).argmax())
-        return place if self.rows[place] == row else None
 
 
 class Index:
@@ -170,7 +145,7 @@ class Index:
             masks[REVIEW] = self.standing.is_kept
         if query.search.strip():
             masks[None] = self._search(query).now()
-        mask = _all(masks.values())
+        mask = all_of(masks.values())
         if mask is not None and not query.is_ordered:
             return Result(query, np.flatnonzero(mask), masks)
         order = self._order(query).now()
@@ -195,9 +170,8 @@ class Index:
                 self.kept_stats = Job(partial(_stats, self.analysis, dataset, standing.is_kept))
             if self._held is not self._base:
                 self._held, self.facets = self._base, {}
-                self._jobs = LRUCache[object, Job[Any]](
-                    _MOST_KEPT_ROWS // (len(dataset) + 10**6) + 2
-                )
+                kept_orders = _MOST_KEPT_ROWS // (len(dataset) + 10**6) + 2
+                self._jobs = LRUCache[object, Job[Any]](kept_orders)
             same = {name: facet for name, facet in self.facets.items() if name not in _DECIDED}
             self.facets = facets_of(dataset, same)
             self.dataset, self.table, self.standing = dataset, dataset.table, standing
@@ -242,12 +216,14 @@ class Index:
 
     def _search(self, query: Query) -> Job[Mask]:
         text = query.search.strip()
-        return self._shared((text, self._changes), partial(self._search_mask, text))
+        return self._shared(
+            (text, self._changes), partial(search_mask, self.table, self.facets, text)
+        )
 
     def _order(self, query: Query) -> Job[Rows]:
         how = query.sort, query.shuffle, query.like
         version = self._changes if query.sort_column in _DECIDED else None
-        return self._shared((*how, version), partial(self._sorted_rows, *how))
+        return self._shared((*how, version), partial(self._ordered_rows, query))
 
     def _shared(self, key: object, work: Callable[[], T]) -> Job[T]:
         with self._sharing:
@@ -259,53 +235,17 @@ class Index:
             return self.facets[name].mask(values)
         if (column := self.column(name)) is None:
             return inside(self.analysis.places(), values[-1])
-        if is_ordered(column):
-            matches = reduce(
-                np.logical_or, (in_range(column, each) for each in values[:_MOST_RANGES])
-            )
-        else:
-            matches = column.astype("str").isin(values).to_numpy()
-        return matches | column.isna().to_numpy() if UNLABELLED in values else matches
+        return column_mask(column, values)
 
-    def _search_mask(self, text: str) -> Mask:
-        mask = np.zeros(len(self.table), bool)
-        for name, column in self.table.items():
-            if (
-                isinstance(column.dtype, pd.CategoricalDtype)
-                and name != "split"
-                and name in self.facets
-            ):
-                facet = self.facets[str(name)]
-                mask |= facet.mask([c for c in facet.categories if text.lower() in c.lower()])
-            elif isinstance(column.dtype, pd.StringDtype) and name != "leak_of":
-                mask |= column.str.contains(text, case=False, regex=False).to_numpy(bool)
-        return mask
-
-    def _sorted_rows(self, sort: str | None, seed: int | None, like: str | None) -> Rows:
-        if like is not None:
-            return np.argsort(
-                -self.analysis.likeness_to(self.dataset.position(like)), kind="stable"
-            )
-        rows = np.arange(len(self.table))
-        if seed is not None:
-            # The legacy generator is frozen, so a shared link keeps its order in any NumPy.
-            rows = np.random.RandomState(seed % 2**32).permutation(len(rows))
-        if sort is None:
-            return rows
-        column = self.column(sort.removeprefix("-"))
-        assert column is not None
-        ordered = (column if seed is None else column.take(rows)).sort_values(
-            ascending=not sort.startswith("-"), kind="stable"
-        )
-        return ordered.index.to_numpy(np.intp)
+    def _ordered_rows(self, query: Query) -> Rows:
+        if query.like is not None:
+            likeness = self.analysis.likeness_to(self.dataset.position(query.like))
+            return np.argsort(-likeness, kind="stable")
+        column = self.column(query.sort_column) if query.sort_column else None
+        return ordered_rows(len(self.table), column, query)
 
 
 def _stats(analysis: Analysis, dataset: Dataset, kept: Mask | slice) -> PixelStats:
     """Sum up the audit's records if it has them already."""
     survey, rows = analysis.ready("survey"), dataset.positions(kept)
     return pixel_stats(dataset[kept], survey and (lambda some: survey.whole(rows[some])))
-
-
-def _all(masks: Iterable[Mask]) -> Mask | None:
-    present = list(masks)
-    return reduce(np.logical_and, present) if present else None

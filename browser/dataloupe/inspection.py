@@ -58,15 +58,8 @@ class Inspection:
         if stored.dtype != np.uint8:
             description += ", {:.4g} to {:.5g}".format(*dataset.image_source.shown_range(stored))
         header = dataset.image_source.header(dataset.source_row(row))
-        return cls(
-            row,
-            stored,
-            display,
-            preview,
-            histograms.tolist(),
-            description,
-            str(header) if header else None,
-        )
+        file = str(header) if header else None
+        return cls(row, stored, display, preview, histograms.tolist(), description, file)
 
     def values_at(self, x: int, y: int) -> list[str]:
         values = np.atleast_1d(self.stored[y, x]).tolist()
@@ -96,9 +89,8 @@ def fields_of(index: Index, row: int, ordering: str | None = None) -> dict[str, 
 
 def links_of(index: Index, row: int) -> dict[str, list[str]]:
     """Return the sample's categories, each of which leads to the others that have it."""
-    cells = {
-        str(name): column.iat[row] for name, column in index.table.select_dtypes("category").items()
-    }
+    columns = index.table.select_dtypes("category")
+    cells = {str(name): column.iat[row] for name, column in columns.items()}
     return {
         name: [*cell] if isinstance(cell, tuple) else [cell]
         for name, cell in cells.items()

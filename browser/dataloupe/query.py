@@ -1,5 +1,6 @@
 """What to show, as an immutable value that round-trips through a URL."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,20 +10,11 @@ Pairs = list[tuple[str, str]]
 UNLABELLED = ""
 """The filter value that stands for a missing one."""
 
-# The URL's other keys. A column with one of these names is written with the prefix.
-_RESERVED = {
-    "q",
-    "sort",
-    "shuffle",
-    "like",
-    "colour",
-    "sample",
-    "tab",
-    "size",
-    "captions",
-    "dataset",
-    "token",
-}
+# The URL's other keys, the last three being Panel's, Bokeh's and link trackers'. A column with
+# such a name is written with the prefix.
+_RESERVED = re.compile(
+    "q|sort|shuffle|like|colour|sample|tab|size|captions|dataset|token|theme|bokeh-.*|utm_.*"
+)
 _PREFIX = "field."
 
 
@@ -103,7 +95,7 @@ class Query:
     def from_pairs(cls, pairs: Pairs) -> Self:
         filters: dict[str, list[str]] = {}
         for key, value in pairs:
-            if key not in _RESERVED:
+            if not _RESERVED.fullmatch(key):
                 filters.setdefault(key.removeprefix(_PREFIX), []).append(value)
         last = dict(pairs)
         seed = whole_number(last.get("shuffle", ""))
@@ -116,7 +108,7 @@ def whole_number(text: str) -> int | None:
 
 
 def _key(column: str) -> str:
-    return _PREFIX + column if column in _RESERVED or column.startswith(_PREFIX) else column
+    return _PREFIX + column if _RESERVED.fullmatch(column) or column.startswith(_PREFIX) else column
 
 
 def _texts(values: Any) -> tuple[str, ...]:

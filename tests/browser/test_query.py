@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 
 from dataloupe.query import Query
 
-columns = st.sampled_from(["label", "sort", "q", "field.x", "token"]) | st.text(min_size=1)
+columns = st.sampled_from(["label", "sort", "q", "field.x", "token", "theme", "utm_a"]) | st.text(
+    min_size=1
+)
 queries = st.builds(
     lambda filters, **rest: Query(**rest).where(filters),
     st.dictionaries(columns, st.lists(st.text(), max_size=3), max_size=3),

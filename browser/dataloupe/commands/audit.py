@@ -54,21 +54,18 @@ def run(words: list[str]) -> int:
 
         check_targets(targets, dataset)
     audited = audit(dataset, **audit_options(parsed))
-    print(
-        json.dumps(summary.as_json(audited.report), indent=2)
-        if parsed.json
-        else with_flags(repr(audited))
-    )
+    if parsed.json:
+        print(json.dumps(summary.as_json(audited.report), indent=2))
+    else:
+        print(with_flags(repr(audited)))
     for target in targets:
         print(write_findings(audited.report, target), file=sys.stderr)
 
     found = {finding.kind for finding in audited.findings}
     for name in parsed.fail_on:
         if reason := audited.not_checked.get(_CHECKS[name]):
-            print(
-                with_flags(f"dataloupe: --fail-on {name} could not be checked, as {reason}"),
-                file=sys.stderr,
-            )
+            warning = f"dataloupe: --fail-on {name} could not be checked, as {reason}"
+            print(with_flags(warning), file=sys.stderr)
     if failed := [name for name in parsed.fail_on if _CHECKS[name] in found]:
         print(f"dataloupe: failed on {', '.join(failed)}.", file=sys.stderr)
     return FOUND_STATUS if failed else 0

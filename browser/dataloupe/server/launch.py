@@ -14,7 +14,8 @@ def open_privately(url: str) -> None:
     private = tempfile.mkdtemp(prefix="dataloupe-")
     atexit.register(shutil.rmtree, private, ignore_errors=True)
     launcher = Path(private) / "open.html"
-    launcher.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
+    redirect = f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">'
+    launcher.write_text(redirect, encoding="utf-8")
     # In a process without a terminal, so that a text browser cannot take over the user's.
     nowhere = subprocess.DEVNULL
     command = [sys.executable, "-m", "webbrowser", launcher.as_uri()]

@@ -8,9 +8,7 @@ from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe.views.part import StatePart
 from dataloupe.views.state import TABS, BrowserState
 
-# Panel, Bokeh and link trackers add keys that are no filters.
 _MOST_PAIRS = 2000
-_FOREIGN = ("bokeh-", "utm_", "theme")
 
 
 class Address(StatePart):
@@ -45,8 +43,7 @@ class Address(StatePart):
 
 
 def parse(search: str) -> Pairs:
-    pairs = parse_qsl(search.removeprefix("?"), keep_blank_values=True)
-    return [(key, value) for key, value in pairs[:_MOST_PAIRS] if not key.startswith(_FOREIGN)]
+    return parse_qsl(search.removeprefix("?"), keep_blank_values=True)[:_MOST_PAIRS]
 
 
 def to_pairs(state: BrowserState) -> Pairs:

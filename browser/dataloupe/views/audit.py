@@ -6,14 +6,15 @@ from typing import Any
 from dataloupe.auditing import summary
 from dataloupe.auditing.cases import SCORES, Cases, cases_of
 from dataloupe.auditing.report import Report
-from dataloupe.views.part import StatePart, awaited_status, checked_position
+from dataloupe.jobs import Job
+from dataloupe.views.part import JobTab, checked_position
 from dataloupe.views.state import BrowserState
 from dataloupe.views.strips import samples_message
 
 _MOST_CASES = 48
 
 
-class Audit(StatePart):
+class Audit(JobTab):
     _module = "audit"
     _watched = ("stage", "tab")
 
@@ -26,29 +27,14 @@ class Audit(StatePart):
         self._is_shown = False
         self.refresh()
 
+    @property
+    def _job(self) -> Job[Report]:
+        return self.index.audit
+
     def refresh(self) -> None:
-        job = self.index.audit
-        if self.state.tab != "audit" or self._is_shown:
-            return
-        if not job.is_cancelled:
-            job.start()
-        if report := job.result:
+        if self.state.tab == "audit" and not self._is_shown and (report := self._awaited()):
             self._is_shown = True
             self._send_summary(report)
-        else:
-            self.send("working", job=awaited_status(job), isCancelled=job.is_cancelled)
-
-    def _do_poll(self) -> None:
-        self.state.poll()
-        self.refresh()
-
-    def _do_cancel(self) -> None:
-        self.index.audit.cancel()
-        self.refresh()
-
-    def _do_start(self) -> None:
-        self.index.audit.start()
-        self.refresh()
 
     def _do_finding(self, number: int) -> None:
         found = summary.findings(self._report)
@@ -67,18 +53,14 @@ class Audit(StatePart):
         last = max(0, len(cases) - count)
         first = last if first is None else min(max(first, 0), last)
         self.send("count", kind=kind, samples=cases.samples, cases=len(cases), first=first)
-        self.later(
-            partial(self._send_cases, cases, range(first, min(first + count, len(cases))), seq)
-        )
+        numbers = range(len(cases))[first : first + count]
+        self.later(partial(self._send_cases, cases, numbers, seq))
 
     async def _send_cases(self, cases: Cases, numbers: range, seq: int) -> None:
         shown = [cases[number] for number in numbers]
-        blob, samples = await samples_message(
-            self.index, (row for case in shown for row in case.rows)
-        )
-        self.send(
-            "cases", blob, kind=cases.kind, seq=seq, cases=[*map(vars, shown)], samples=samples
-        )
+        rows, described = [row for case in shown for row in case.rows], [*map(vars, shown)]
+        blob, samples = await samples_message(self.index, rows)
+        self.send("cases", blob, kind=cases.kind, seq=seq, cases=described, samples=samples)
 
     def _send_summary(self, report: Report) -> None:
         adjustable = [kind for kind in SCORES if kind not in report.skipped]

@@ -92,9 +92,8 @@ class Exporter(StatePart):
 
 def _packed(dataset: Dataset, kind: Any) -> tuple[bytes, int]:
     probes = spread(np.arange(len(dataset)), 20).tolist()
-    if sum(len(as_file(dataset, row)[1]) for row in probes) * len(
-        dataset
-    ) > _LARGEST_DOWNLOAD_BYTES * len(probes):
+    probed_bytes = sum(len(as_file(dataset, row)[1]) for row in probes)
+    if probed_bytes * len(dataset) > _LARGEST_DOWNLOAD_BYTES * len(probes):
         raise DatasetError("That is over 2 GB, too much for a download. Use `dataloupe clean`.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clean.npz" if kind == "npz" else "clean")

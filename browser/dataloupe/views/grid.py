@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dataloupe.index import Result
 from dataloupe.predicting.reading import PREDICTION
 from dataloupe.predicting.scoring import CORRECT
 from dataloupe.ranges import as_text
 from dataloupe.reviewing.verdicts import ORIGINAL, Verdict
+from dataloupe.selecting import Result
 from dataloupe.thumbnails import Picture
 from dataloupe.views.part import StatePart, checked_position
 from dataloupe.views.state import NO_CAPTIONS, NO_ROWS, BrowserState
@@ -83,10 +83,8 @@ class Grid(StatePart):
 
     def _do_foresee(self) -> None:
         state, labels = self.state, self.index.dataset.classes[:_MOST_FORESEEN]
-        queries = [state.query.where(label=name) for name in labels]
-        state.foresee(
-            queries, state.result.rows[-state.screenful :] if state.screenful else NO_ROWS
-        )
+        last_screen = state.result.rows[-state.screenful :] if state.screenful else NO_ROWS
+        state.foresee([state.query.where(label=name) for name in labels], last_screen)
 
     async def _decode_tiles(self, epoch: int, seq: int, wanted: dict[int, int]) -> None:
         pictures = await self.index.thumbnails.some(list(wanted.values()), self.state.size_px)
@@ -160,9 +158,6 @@ class Grid(StatePart):
             self.state.focus = None
         else:
             self.state.selection = NO_ROWS
-
-    def _do_unfilter(self) -> None:
-        self.state.query = self.state.query.unfiltered()
 
 
 def _between(rows: Rows, one_end: int, other_end: int) -> Rows:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from dataloupe.auditing.cases import related
@@ -75,9 +76,7 @@ class Inspector(StatePart):
         index = self.index
         sections = await in_pool(related, index.analysis, index.audit.result, row, _SIMILAR)
         if row == self.state.focus:
-            blob, samples = await samples_message(
-                index, (r for rows in sections.values() for r in rows)
-            )
+            blob, samples = await samples_message(index, chain(*sections.values()))
             self.send("related", blob, row=row, sections=[*sections.items()], samples=samples)
 
     def _do_compare(self) -> None:
@@ -93,9 +92,6 @@ class Inspector(StatePart):
         if self.state.focus is not None:
             sample = str(self.index.table["id"].iat[self.state.focus])
             self.state.query = replace(self.state.query, like=sample, sort=None, shuffle=None)
-
-    def _do_open(self, row: int) -> None:
-        self.state.step_to(checked_position(row, len(self.index.table)))
 
     async def _decode(self, row: int) -> None:
         def unless_passed() -> Inspection | None:

@@ -7,10 +7,11 @@ import numpy as np
 
 from dataloupe.facets import Ranges, facet_of
 from dataloupe.index import LASSO
+from dataloupe.jobs import Job
 from dataloupe.lasso import as_filter
 from dataloupe.query import UNLABELLED
 from dataloupe.stats.palette import category_colours, ramp_colours, split_colours
-from dataloupe.views.part import StatePart, awaited_status, checked_position
+from dataloupe.views.part import JobTab, checked_position
 from dataloupe.views.state import BrowserState
 from dataloupe.views.strips import samples_message
 
@@ -19,7 +20,7 @@ MAP_SIZES = range(10, 2_000_001)
 _MOST_COLOURS = 2000
 
 
-class Map(StatePart):
+class Map(JobTab):
     _module = "map"
     _watched = ("stage", "tab", "query", "colour", "focus")
 
@@ -31,14 +32,14 @@ class Map(StatePart):
         self._sent = {}
         self.refresh()
 
+    @property
+    def _job(self) -> Job[Any]:
+        return self.index.places
+
     def refresh(self) -> None:
-        state, job = self.state, self.index.places
-        if state.tab != "map" or len(self.index.table) not in MAP_SIZES:
-            return
-        if not job.is_cancelled:
-            job.start()
-        if (places := job.result) is None:
-            self.send("working", job=awaited_status(job), isCancelled=job.is_cancelled)
+        state = self.state
+        is_shown = state.tab == "map" and len(self.index.table) in MAP_SIZES
+        if not is_shown or (places := self._awaited()) is None:
             return
         if self._is_news("places", True):
             self.send("places", np.rint(places * 65535).astype("<u2").tobytes())
@@ -70,9 +71,8 @@ class Map(StatePart):
         if name == "split":
             colours = list(split_colours(present).values())
         else:
-            colours = (ramp_colours if isinstance(facet, Ranges) else category_colours)(
-                len(present)
-            )
+            palette = ramp_colours if isinstance(facet, Ranges) else category_colours
+            colours = palette(len(present))
         codes = facet.members()[:, 0].clip(max=len(present)).astype("<u2")
         self.send(
             "colours",
@@ -84,18 +84,6 @@ class Map(StatePart):
             totals=facet.totals[:_MOST_COLOURS].tolist(),
         )
 
-    def _do_poll(self) -> None:
-        self.state.poll()
-        self.refresh()
-
-    def _do_cancel(self) -> None:
-        self.index.places.cancel()
-        self.refresh()
-
-    def _do_start(self) -> None:
-        self.index.places.start()
-        self.refresh()
-
     def _do_colour(self, column: str) -> None:
         if column in self.index.colourable:
             self.state.colour = column
@@ -106,9 +94,6 @@ class Map(StatePart):
 
     def _do_lasso(self, corners: list[list[float]]) -> None:
         self.state.query = self.state.query.where({LASSO: as_filter(corners) if corners else ()})
-
-    def _do_open(self, row: int) -> None:
-        self.state.step_to(checked_position(row, len(self.index.table)))
 
     def _do_hover(self, row: int) -> None:
         self.later(partial(self._send_sample, checked_position(row, len(self.index.table))))

@@ -28,21 +28,16 @@ class Model(StatePart):
         if report and "leak" not in report.skipped:
             is_leak = report.flagged["leak"][rows]
             groups |= {"Without leaks": rows[~is_leak], "Leaks alone": rows[is_leak]}
-        details = (
-            _text_details(table, rows) if index.dataset.text_coding else _class_details(table, rows)
-        )
+        details = _text_details if index.dataset.text_coding else _class_details
+        search = [("search", [state.query.search])] if state.query.search else []
+        could_leak = report is None and len(index.dataset.splits) > 1
         self.send(
             "model",
             accuracies=[[name, *scoring.accuracy(table, some)] for name, some in groups.items()],
             matching=len(rows),
-            filters=[
-                *state.query.filters,
-                *[("search", [state.query.search])] * bool(state.query.search),
-            ],
-            audit=awaited_status(index.audit)
-            if report is None and len(index.dataset.splits) > 1
-            else None,
-            **details,
+            filters=[*state.query.filters, *search],
+            audit=awaited_status(index.audit) if could_leak else None,
+            **details(table, rows),
         )
 
     def _do_show(self, filters: dict[str, str]) -> None:
@@ -50,23 +45,16 @@ class Model(StatePart):
         is_sortable = query.sort is None and query.like is None and "confidence" in self.index.table
         self.state.show(query.sorted_by("-confidence") if is_sortable else query)
 
-    def _do_unfilter(self) -> None:
-        self.state.query = self.state.query.unfiltered()
-
     def _do_audit(self) -> None:
         self.index.audit.start()
-        self.refresh()
-
-    def _do_poll(self) -> None:
-        self.state.poll()
         self.refresh()
 
 
 def _class_details(table: pd.DataFrame, rows: Rows) -> dict[str, Any]:
     found = scoring.confusion(table, rows)
-    mistakes = found.cells[found.cells["label"] != found.cells[PREDICTION]].nlargest(
-        _MOST_PAIRS, "count"
-    )
+    mistakes = found.cells[found.cells["label"] != found.cells[PREDICTION]]
+    commonest = mistakes.nlargest(_MOST_PAIRS, "count").to_numpy().tolist()
+    pairs = [(found.classes[true], found.classes[said], count) for true, said, count in commonest]
     present = found.per_class[found.per_class[["precision", "recall"]].notna().any(axis=1)]
     if len(found.classes) > _MOST_PAIRS:
         present = present.sort_values("recall", kind="stable").head(_MOST_CLASS_ROWS)
@@ -75,13 +63,8 @@ def _class_details(table: pd.DataFrame, rows: Rows) -> dict[str, Any]:
         "classes": found.classes,
         "cells": found.cells.to_numpy().tolist() if len(found.classes) <= _MOST_IN_MATRIX else None,
         "pairs": [
-            [
-                f"{names[0]} → {names[1]}",
-                count,
-                dict(zip(("label", PREDICTION), names, strict=True)),
-            ]
-            for *codes, count in mistakes.to_numpy().tolist()
-            for names in [[found.classes[code] for code in codes]]
+            [f"{true} → {said}", count, {"label": true, PREDICTION: said}]
+            for true, said, count in pairs
         ],
         "perClass": [
             [found.classes[code], *row]

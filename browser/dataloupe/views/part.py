@@ -120,6 +120,16 @@ class StatePart(Part):
     def changed(self, names: set[str]) -> None:
         self.refresh()
 
+    def _do_poll(self) -> None:
+        self.state.poll()
+        self.refresh()
+
+    def _do_unfilter(self) -> None:
+        self.state.query = self.state.query.unfiltered()
+
+    def _do_open(self, row: int) -> None:
+        self.state.step_to(checked_position(row, len(self.index.table)))
+
     def _get_model(self, *arguments: Any, **options: Any) -> Any:
         if self._watched and self._watcher is None:
             self._watcher = self.state.param.watch(
@@ -132,6 +142,33 @@ class StatePart(Part):
         if self._watcher and not self._models:
             self.state.param.unwatch(self._watcher)
             self._watcher = None
+
+
+class JobTab(StatePart):
+    """A tab that starts a job which all visitors share, and shows its progress until it is done."""
+
+    __abstract = True
+
+    @property
+    def _job(self) -> Job[Any]:
+        raise NotImplementedError
+
+    def _awaited(self) -> Any:
+        """Return the job's result, or None after telling the page how far it is."""
+        job = self._job
+        if not job.is_cancelled:
+            job.start()
+        if (result := job.result) is None:
+            self.send("working", job=awaited_status(job), isCancelled=job.is_cancelled)
+        return result
+
+    def _do_cancel(self) -> None:
+        self._job.cancel()
+        self.refresh()
+
+    def _do_start(self) -> None:
+        self._job.start()
+        self.refresh()
 
 
 def job_status(job: Job[Any]) -> dict[str, object]:

@@ -40,11 +40,10 @@ class Review(StatePart):
 
     def refresh(self) -> None:
         rows, (undo, redo) = self._targets(), self._review.history
+        can_decide = self.state.tab in ("samples", "map") and not self.is_read_only
         self.send(
             "review",
-            count=len(rows)
-            if self.state.tab in ("samples", "map") and not self.is_read_only
-            else 0,
+            count=len(rows) if can_decide else 0,
             isReadOnly=self.is_read_only,
             suggestion=self._suggestion(rows),
             isExcluded=len(rows) > 0 and not self.index.standing.is_kept[rows].any(),
@@ -59,20 +58,15 @@ class Review(StatePart):
             self._send_overview()
 
     def _do_choices(self) -> None:
-        tags = self.index.standing.tags
-        self.send(
-            "choices", label=self.index.dataset.classes[:_MOST_CHOICES], tag=tags[:_MOST_CHOICES]
-        )
+        classes, tags = self.index.dataset.classes, self.index.standing.tags
+        self.send("choices", label=classes[:_MOST_CHOICES], tag=tags[:_MOST_CHOICES])
 
     def _do_decide(self, kind: str, text: str = "") -> None:
         rows, review = self._targets(), self._review
         if kind == "accept":
             kind, text = "label", self._suggestion(rows)
-        label = (
-            [each for each in text.split(",") if each.strip()]
-            if self.index.dataset.is_multilabel
-            else text
-        )
+        several = [each for each in text.split(",") if each.strip()]
+        label = several if self.index.dataset.is_multilabel else text
         actions: dict[str, Callable[[Rows], int]] = {
             "label": partial(review.relabel, label=label),
             "tag": partial(review.tag, name=text),
@@ -80,11 +74,8 @@ class Review(StatePart):
             **{name: getattr(review, name) for name in ("confirm", "exclude", "include", "reset")},
         }
         if len(rows) and (text or kind not in ("label", "tag", "untag")):
-            self._act(
-                partial(actions[kind], rows),
-                len(rows),
-                moves_on=kind in ("label", "confirm", "exclude"),
-            )
+            moves_on = kind in ("label", "confirm", "exclude")
+            self._act(partial(actions[kind], rows), len(rows), moves_on=moves_on)
 
     def _do_undo(self) -> None:
         if self._review.history[0] and self._run(lambda: f"Undone: {self._review.undo()}"):
@@ -99,7 +90,7 @@ class Review(StatePart):
     def _do_remedy(self, name: str) -> None:
         """Exclude the very samples whose count was shown."""
         rows = self._offered[name]
-        self._act(partial(self._review.exclude, rows), len(rows), moves_on=False)
+        self._act(partial(self._review.exclude, rows), len(rows))
 
     def _do_audit(self) -> None:
         self.state.param.update(tab="audit", is_reviewing=False)
@@ -110,8 +101,11 @@ class Review(StatePart):
         self.state.show(query)
 
     def _do_keep(self, name: str, isKept: bool) -> None:
-        query = self.state.query if isKept else None
-        self._run(lambda: self._review.save_view(name, query) or "")  # type: ignore[func-returns-value]
+        def work() -> str:
+            self._review.save_view(name, self.state.query if isKept else None)
+            return ""
+
+        self._run(work)
 
     def _do_export(self) -> None:
         self.send_file("review.jsonl", self._review.dumps())
@@ -122,11 +116,7 @@ class Review(StatePart):
         self.send("received")
 
     def _do_import(self, name: str, size: int) -> None:
-        self._act(
-            lambda: self._review.loads(*self._upload.take(name, size)),
-            _MOST_AT_ONCE + 1,
-            moves_on=False,
-        )
+        self._act(lambda: self._review.loads(*self._upload.take(name, size)), _MOST_AT_ONCE + 1)
 
     def _do_attach(self, name: str, size: int, split: str, classes: str) -> None:
         def work() -> str:
@@ -161,24 +151,17 @@ class Review(StatePart):
     def _targets(self) -> Rows:
         """Return the selection, or the open sample unless several are selected."""
         selection, focus = self.state.selection, self.state.focus
-        return (
-            np.array([focus]) if focus is not None and len(selection) < 2 else np.asarray(selection)
-        )
+        return np.asarray([focus] if focus is not None and len(selection) < 2 else selection)
 
     def _suggestion(self, rows: Rows) -> str:
         table = self.index.table
         if len(rows) != 1:
             return ""
-        offers = (
-            as_text(table[name].iat[rows[0]])
-            for name in ("suggested_label", PREDICTION)
-            if name in table
-        )
-        return next(
-            (each for each in offers if each and each != as_text(table["label"].iat[rows[0]])), ""
-        )
+        columns = [name for name in ("label", "suggested_label", PREDICTION) if name in table]
+        label, *offers = (as_text(table[name].iat[rows[0]]) for name in columns)
+        return next((each for each in offers if each and each != label), "")
 
-    def _act(self, action: Callable[[], int], count: int, *, moves_on: bool) -> None:
+    def _act(self, action: Callable[[], int], count: int, *, moves_on: bool = False) -> None:
         state, before = self.state, self._review.history[0]
         focus, position, rows = state.focus, state.result.position(state.focus), state.result.rows
 
@@ -188,9 +171,8 @@ class Review(StatePart):
         if self._run(work, in_background=count > _MOST_AT_ONCE):
             self._places.append(focus if count == 1 else None)
             if moves_on and count == 1 and position is not None and position + 1 < len(rows):
-                state.param.update(
-                    focus=int(rows[position + 1]), selection=rows[position + 1 : position + 2]
-                )
+                following = int(rows[position + 1])
+                state.param.update(focus=following, selection=np.array([following]))
 
     def _run(self, work: Callable[[], str], *, in_background: bool = False) -> bool:
         """Do work and say how it went. Nothing is called saved before the store has returned."""
@@ -223,20 +205,14 @@ class Review(StatePart):
     def _settle(self) -> None:
         state = self.state
         state.poll()
-        if (
-            len(state.selection) > 1
-            and not np.isin(state.selection, state.result.rows, kind="table").any()
-        ):
+        chosen = state.selection
+        if len(chosen) > 1 and not np.isin(chosen, state.result.rows, kind="table").any():
             state.selection = NO_ROWS  # or the next key would act on samples that are out of sight
 
     def _send_overview(self) -> None:
         index = self.index
-        is_audited = index.audit.result is not None
-        self._offered = {
-            n: find(index.table, index.standing.is_kept)
-            for n, find in _REMEDIES.items()
-            if is_audited
-        }
+        known = _REMEDIES.items() if index.audit.result else ()
+        self._offered = {name: find(index.table, index.standing.is_kept) for name, find in known}
         self.send(
             "overview",
             summary=repr(self._review).removeprefix("Review: "),

@@ -49,10 +49,6 @@ class Splits(StatePart):
             self._has_pixels = True
             self.later(partial(self._send_pixels, pixels))
 
-    def _do_poll(self) -> None:
-        self.state.poll()
-        self.refresh()
-
     def _do_show(self, filters: dict[str, str]) -> None:
         self.state.show(Query().where(filters), self.state.focus)
 

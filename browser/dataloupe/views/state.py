@@ -8,8 +8,9 @@ import numpy as np
 import param
 
 from dataloupe.foresight import foresight
-from dataloupe.index import Index, Result
+from dataloupe.index import Index
 from dataloupe.query import Query
+from dataloupe.selecting import Result
 from dataloupe.thumbnails import TILE_BOUNDS_PX
 from dataloupe_loaders.images import Rows
 

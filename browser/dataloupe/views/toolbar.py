@@ -39,19 +39,12 @@ class Toolbar(StatePart):
             measuring=awaited_status(job) if (job := state.result.awaited) else None,
         )
 
-    def _do_poll(self) -> None:
-        self.state.poll()
-        self.refresh()
-
     def _do_remove(self, name: str, value: str) -> None:
         query = self.state.query
         self.state.query = query.where({name: [v for v in query.values(name) if v != value]})
 
     def _do_unsearch(self) -> None:
         self.state.query = replace(self.state.query, search="")
-
-    def _do_unfilter(self) -> None:
-        self.state.query = self.state.query.unfiltered()
 
     def _do_sort(self, sort: str | None) -> None:
         self.state.query = self.index.without_unknown(self.state.query.sorted_by(sort))
