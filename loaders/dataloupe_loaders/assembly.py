@@ -10,7 +10,7 @@ import pandas as pd
 
 from dataloupe_loaders.about import About, Credit
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.columns import TableOptions, with_roles
+from dataloupe_loaders.columns import TableOptions
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.display_range import shared_range
 from dataloupe_loaders.errors import DatasetError
@@ -19,6 +19,7 @@ from dataloupe_loaders.given_labels import given_labels
 from dataloupe_loaders.images import ImageSource
 from dataloupe_loaders.joined_images import joined
 from dataloupe_loaders.labels import Labelling, declared_classes, factorize, settle_labels
+from dataloupe_loaders.roles import with_roles
 from dataloupe_loaders.splits import NO_SPLIT, split_order
 from dataloupe_loaders.tables import classes_column, numbered_ids
 from dataloupe_loaders.wording import abridged, squashed

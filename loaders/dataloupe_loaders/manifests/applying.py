@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dataloupe_loaders.account import Ledger
-from dataloupe_loaders.columns import NO_LABELS, TableOptions, named_column, with_roles
+from dataloupe_loaders.columns import NO_LABELS, TableOptions, named_column
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.fields import from_text
 from dataloupe_loaders.labels import factorize, spelled
@@ -18,6 +18,7 @@ from dataloupe_loaders.manifests.joining import Joined, as_text_labels, join, pa
 from dataloupe_loaders.manifests.matching import Files
 from dataloupe_loaders.manifests.merging import merge
 from dataloupe_loaders.manifests.sheets import Reading, Sheet
+from dataloupe_loaders.roles import with_roles
 from dataloupe_loaders.saved import ID_COLUMN
 from dataloupe_loaders.splits import same_split
 from dataloupe_loaders.wording import abridged, as_unicode, plural

@@ -13,8 +13,9 @@ from dataloupe_loaders.splits import SPLIT_NAMES
 
 Rows = dict[int, list[Any]]
 """Cells by line number, without empty rows."""
+NamesImage = Callable[[str], bool]
+"""Says whether a cell stands for an image, as no title does."""
 
-NOT_SPACE = re.compile(r"\S")
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _SAMPLE_CHARACTERS = 20_000
 _WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -80,7 +81,7 @@ def checked_separator(given: str | None) -> str | None:
     return mark
 
 
-def split_rows(where: str, text: str, separator: str, names_image: Callable[[str], bool]) -> Rows:
+def split_rows(where: str, text: str, separator: str, names_image: NamesImage) -> Rows:
     if separator == " " and not re.match(r'\s*"[^"\n]*" "', text):  # but as R quotes its cells
         return _list_rows(text, names_image)
     rows = _csv_rows(where, text, separator, csv.QUOTE_MINIMAL)
@@ -91,7 +92,7 @@ def split_rows(where: str, text: str, separator: str, names_image: Callable[[str
     raise DatasetError(f"{where}, line {line:,}: a quotation mark is not closed.")
 
 
-def _swallowing_line(rows: Rows, separator: str, names_image: Callable[[str], bool]) -> int | None:
+def _swallowing_line(rows: Rows, separator: str, names_image: NamesImage) -> int | None:
     """Return the line of a quoted cell that has other images' rows inside it."""
     for line, row in rows.items():
         inner = (each for cell in row for each in cell.splitlines()[1:] if separator in each)
@@ -122,7 +123,7 @@ def _csv_rows(where: str, text: str, separator: str, quoting: Any) -> Rows:
     return rows
 
 
-def _list_rows(text: str, names_image: Callable[[str], bool]) -> Rows:
+def _list_rows(text: str, names_image: NamesImage) -> Rows:
     """Read `path label` lines, in which both parts may have spaces of their own."""
     numbered = enumerate(io.StringIO(text, newline=None), start=1)
     pairs = {
@@ -141,7 +142,7 @@ def _list_rows(text: str, names_image: Callable[[str], bool]) -> Rows:
     return rows | {number: ["file", *rows[number]] for number in lacks_one[:1]}
 
 
-def _path_and_rest(line: str, names_image: Callable[[str], bool]) -> list[str]:
+def _path_and_rest(line: str, names_image: NamesImage) -> list[str]:
     found = _PATH_THEN_REST.match(line)
     if found and found[3].strip():
         return [found[1], re.sub(r"^\s*([-:=>]+\s)?", "", found[3]).strip()]

@@ -1,6 +1,5 @@
 """From rows of cells to a table: where the header is, or what the columns are if there is none."""
 
-from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.columns import IMAGE_COLUMNS, LABEL_COLUMNS, SPLIT_COLUMNS, as_flags
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.manifests.delimited import Rows
+from dataloupe_loaders.manifests.delimited import NamesImage, Rows
 from dataloupe_loaders.sources import is_image_name
 from dataloupe_loaders.splits import SPLIT_NAMES
 from dataloupe_loaders.wording import squashed
@@ -20,7 +19,7 @@ _FEWEST_COUNTED = 5
 MAX_COLUMNS = 5000
 
 
-def find_header(rows: Rows, names_image: Callable[[str], bool]) -> int:
+def find_header(rows: Rows, names_image: NamesImage) -> int:
     """Return the header's line number, or 0 if there is none. Titles may stand above it."""
     top = {line: _filled(row) for line, row in islice(rows.items(), _MOST_TITLE_ROWS)}
     data = [line for line, cells in top.items() if any(map(names_image, cells))]
@@ -41,7 +40,7 @@ def find_header(rows: Rows, names_image: Callable[[str], bool]) -> int:
 
 
 def as_table(
-    name: str, rows: Rows, header: int, names_image: Callable[[str], bool], ledger: Ledger
+    name: str, rows: Rows, header: int, names_image: NamesImage, ledger: Ledger
 ) -> pd.DataFrame:
     """Return the rows below the header as text, indexed by line number."""
     if header and header not in rows:
@@ -80,7 +79,7 @@ def _is_like(row: list[str], data: list[str]) -> bool:
     return any(map(str.isdigit, row[0])) and len(row[0]) == len(data[0])
 
 
-def _without_titles(body: Rows, names_image: Callable[[str], bool]) -> Rows:
+def _without_titles(body: Rows, names_image: NamesImage) -> Rows:
     first = next((line for line, row in body.items() if any(map(names_image, _filled(row)))), 0)
     width = len(_filled(body.get(first, [])))
     return {
@@ -140,7 +139,7 @@ def _has_paths(titles: list[str]) -> bool:
 
 
 def _untitled(
-    name: str, table: pd.DataFrame, names_image: Callable[[str], bool], ledger: Ledger
+    name: str, table: pd.DataFrame, names_image: NamesImage, ledger: Ledger
 ) -> pd.DataFrame:
     table = table.dropna(axis=1, how="all")
     if not len(table.columns):
