@@ -21,7 +21,7 @@ from dataloupe_loaders.sources import Source, Span
 MAX_EXPANSION = 200
 EXEMPT_BYTES = 256 * 2**20
 
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _Stream = IO[bytes] | io.BufferedIOBase
 
@@ -31,8 +31,8 @@ def damage_reported(path: str) -> Iterator[None]:
     """Turn a decompressor's complaint into an error that names the file."""
     try:
         yield
-    except (*DAMAGE, tarfile.TarError, OSError) as error:
-        # bz2 complains with a plain OSError, which unlike the system's has no number.
+    except _DAMAGE as error:
+        # gzip and bz2 complain with an OSError, which unlike the system's has no number.
         if isinstance(error, OSError) and error.errno is not None:
             raise
         raise damaged(path, error) from error
@@ -49,29 +49,14 @@ def unpacked(source: Source, name: str) -> Span:
     span = source.span(name)
     if span and source.read(name, len(_GZIP_MAGIC)) != _GZIP_MAGIC:
         return span
-
-    def build(folder: Path) -> None:
-        stored_size = source.size(name)
-        with source.open(name) as raw:
-            inflate(where, _through_gzip(raw), folder / "data", raw=raw, raw_size=stored_size)
-
-    where = source.describe(name)
-    path = cache.entry("unpacked", where, source.stamp(name), build) / "data"
+    path = _cached_copy(source, name)
     return Span(path, 0, path.stat().st_size)
 
 
 def as_file(source: Source, name: str) -> Path:
     """Return a file on disk with a file's uncompressed bytes, for libraries that take a path."""
     span = unpacked(source, name)
-    if span.offset == 0:
-        return span.path
-
-    def build(folder: Path) -> None:
-        with source.open(name) as raw:
-            inflate(where, raw, folder / "data", raw=raw, raw_size=span.size)
-
-    where = source.describe(name)
-    return cache.entry("unpacked", where, source.stamp(name), build) / "data"
+    return span.path if span.offset == 0 else _cached_copy(source, name)
 
 
 def as_seekable(source: Source, name: str) -> Seekable:
@@ -94,6 +79,16 @@ def check_expansion(where: str, *, packed_bytes: int, unpacked_bytes: int) -> No
             f"{where}: it expands more than {MAX_EXPANSION} times, which image data "
             "does not. If you trust it, unpack it yourself and open the result."
         )
+
+
+def _cached_copy(source: Source, name: str) -> Path:
+    where = source.describe(name)
+
+    def build(folder: Path) -> None:
+        with source.open(name) as raw:
+            inflate(where, _through_gzip(raw), folder / "data", raw=raw, raw_size=source.size(name))
+
+    return cache.entry("unpacked", where, source.stamp(name), build) / "data"
 
 
 def _through_gzip(raw: IO[bytes]) -> _Stream:

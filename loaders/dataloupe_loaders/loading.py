@@ -103,17 +103,12 @@ def _load_object(source: Any, options: dict[str, Any]) -> Dataset:
     from dataloupe_loaders import memory
 
     ledger = Ledger()
-    if (
-        isinstance(source, captchas.Generator)
-        and not is_array(source)
-        and memory.needs_no_arguments(source.get)
-    ):
-        return _with_account(
-            _call(captchas.draw, "A generator", options, source, ledger), "generator", ledger
-        )
-    return _with_account(
-        _call(memory.read, "Data in memory", options, source, ledger), "memory", ledger
-    )
+    is_generator = isinstance(source, captchas.Generator) and not is_array(source)
+    if is_generator and memory.needs_no_arguments(source.get):
+        dataset = _call(captchas.draw, "A generator", options, source, ledger)
+        return _with_account(dataset, "generator", ledger)
+    dataset = _call(memory.read, "Data in memory", options, source, ledger)
+    return _with_account(dataset, "memory", ledger)
 
 
 def _as_text(source: str | os.PathLike[str]) -> str:

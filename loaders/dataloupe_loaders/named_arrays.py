@@ -135,6 +135,11 @@ def stack_images(stack: NamedArray, ledger: Ledger, options: Arranging) -> Image
     )
 
 
+def without_roles(name_words: list[str]) -> list[str]:
+    """Return the words that a name of images shares with that of their labels."""
+    return [word for word in name_words if word not in IMAGE_WORDS | LABEL_WORDS]
+
+
 def _image_arrays(where: str, arrays: Sequence[NamedArray], given: str | None) -> list[NamedArray]:
     if given is not None:
         if not (named := [each for each in arrays if each.is_called(given)]):
@@ -199,17 +204,13 @@ def _belongs(
 ) -> bool:
     if array.split != stack.split and not (len(stacks) == 1 and array.split is None):
         return False
-    if array.file == stack.file or (
-        isinstance(given := options.get("labels"), str) and given == array.file
-    ):
+    given = options.get("labels")
+    if array.file == stack.file or (isinstance(given, str) and given == array.file):
         return True
     if any(array.file == each.file for each in stacks):
         return False
-    roles = IMAGE_WORDS | LABEL_WORDS
     is_alone = sum(each.split == stack.split for each in stacks) == 1
-    return is_alone or [w for w in array.words if w not in roles] == [
-        w for w in stack.words if w not in roles
-    ]
+    return is_alone or without_roles(array.words) == without_roles(stack.words)
 
 
 def _columns(

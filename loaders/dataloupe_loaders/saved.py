@@ -1,7 +1,6 @@
 """What lets a dataset that dataloupe saved load back as it was: its ids, order and classes."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,11 +21,8 @@ def description_of(dataset: Dataset, entries: list[str]) -> str:
     """entries are the names at the top of the saved folder, which alone may be overwritten."""
     kind = "text" if dataset.text_coding else "multi" if dataset.is_multilabel else "classes"
     options = {"label_kind": kind, "classes": dataset.classes or None, "alphabet": dataset.alphabet}
-    return json.dumps(
-        {"format_version": _VERSION, "entries": entries, "options": options},
-        ensure_ascii=False,
-        indent=1,
-    )
+    description = {"format_version": _VERSION, "entries": entries, "options": options}
+    return json.dumps(description, ensure_ascii=False, indent=1)
 
 
 def saved_options(source: Source, ledger: Ledger) -> dict[str, Any]:
@@ -55,14 +51,10 @@ def as_saved(dataset: Dataset) -> Dataset:
     if ID_COLUMN not in table:
         return dataset
     ids = table.pop(ID_COLUMN).astype("str").fillna(table["id"])
-    order = (
-        table.pop(ROW_COLUMN).to_numpy(float, na_value=np.inf)
-        if ROW_COLUMN in table
-        else table.index
-    )
+    order = np.arange(len(table), dtype=float)
+    if ROW_COLUMN in table:
+        order = table.pop(ROW_COLUMN).to_numpy(float, na_value=np.inf)
     table["id"] = ids if ids.is_unique else table["id"]
     table = table.rename(columns=lambda name: name.removeprefix(FIELD_PREFIX))
-    restored = Dataset(
-        table, dataset.image_source, replace(dataset.about), alphabet=dataset.alphabet
-    )
+    restored = Dataset(table, dataset.image_source, dataset.about, alphabet=dataset.alphabet)
     return restored[np.argsort(order, kind="stable")]

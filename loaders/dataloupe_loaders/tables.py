@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.wording import as_unicode
 
 _PLAIN = np.arange(1000).astype("S3")
 _TRIPLES = np.array([b"%03d" % number for number in range(1000)])
@@ -36,6 +37,11 @@ def check_codes(where: str, codes: NDArray[Any], first: int, last: int) -> None:
             f"{where}: labels must run from {first} to {last}, but sample {wrong[0]:,} has "
             f"{codes[wrong[0]]}. The file is damaged or belongs to another dataset."
         )
+
+
+def file_ids(names: list[str]) -> "pd.Series[str]":
+    """Return files' relative paths as ids."""
+    return pd.Series(names if "".join(names).isascii() else [*map(as_unicode, names)], dtype="str")
 
 
 def numbered_ids(prefix: str, numbers: NDArray[Any]) -> "pd.Series[str]":

@@ -3,8 +3,6 @@
 from pathlib import PurePosixPath
 from typing import Unpack
 
-import pandas as pd
-
 from dataloupe_loaders.about import Credit
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.arrangement import is_one_colour_image
@@ -12,11 +10,12 @@ from dataloupe_loaders.assembly import Part, assemble_tables
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.formats.array_files import HDF5, NUMPY, NpyFiles, arrays_in
-from dataloupe_loaders.formats.image_files import ImageFiles
+from dataloupe_loaders.formats.image_files import told_by_folders
 from dataloupe_loaders.formats.labels_beside import add_labels
-from dataloupe_loaders.named_arrays import IMAGE_WORDS, LABEL_WORDS, ArrayOptions, parts_of_arrays
+from dataloupe_loaders.named_arrays import LABEL_WORDS, ArrayOptions, parts_of_arrays, without_roles
 from dataloupe_loaders.sources import Source
-from dataloupe_loaders.wording import as_unicode, words
+from dataloupe_loaders.tables import file_ids
+from dataloupe_loaders.wording import words
 
 MAX_FILES = 2000
 _MOST_PROBED = 8
@@ -73,19 +72,13 @@ def _one_image_a_file(
     ledger.defines_indices = False
     ledger.layout.append("an image in each NPY file")
     ledger.note("Each NPY file is read as one image. If its rows are images, name it with images=.")
-    table = ImageFiles(source, names, None).folder_table().dropna(axis=1, how="all")
     images = NpyFiles(source, names, {"channels": options.get("channels")})
-    part = Part(
-        images, table, ids=pd.Series([*map(as_unicode, names)], dtype="str"), has_pixels=True
-    )
+    part = Part(images, told_by_folders(source, names), ids=file_ids(names), has_pixels=True)
     return assemble_tables([part], Credit(source.path.name), ledger, options)
 
 
 def _has_labels_of(name: str, opened: str, given: object) -> bool:
     """Say whether a file is named like the opened one, as y_train is like x_train."""
     own, other = (words(PurePosixPath(each).stem) for each in (name, opened))
-    own_rest, other_rest = (
-        [w for w in each if w not in IMAGE_WORDS | LABEL_WORDS] for each in (own, other)
-    )
-    is_pair = own_rest == other_rest and not LABEL_WORDS.isdisjoint(own)
+    is_pair = without_roles(own) == without_roles(other) and not LABEL_WORDS.isdisjoint(own)
     return name != opened and (is_pair or (isinstance(given, str) and given == name))

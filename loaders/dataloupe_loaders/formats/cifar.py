@@ -94,7 +94,7 @@ def read(source: Source, ledger: Ledger) -> Dataset:
     ledger.problems += [
         Problem(name, f"this batch of the {design.batches[batch]} split is missing")
         for batch, name in files.items()
-        if name not in present and not _is_lone_file(source)
+        if name not in present and not source.is_single
     ]
 
     columns: dict[str, Any] = {}
@@ -145,10 +145,6 @@ def _one_edition(source: Source) -> tuple[_Edition, _Design]:
         )
         raise DatasetError(f"There are several CIFAR datasets here: {places}. Open just one.")
     return next(iter(editions.items()))
-
-
-def _is_lone_file(source: Source) -> bool:
-    return source.surroundings() is not source
 
 
 def _class_names(

@@ -23,7 +23,7 @@ from dataloupe_loaders.manifests.joining import Joined
 from dataloupe_loaders.manifests.matching import Files
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import NO_SPLIT, split_of_path, split_order
-from dataloupe_loaders.tables import classes_column
+from dataloupe_loaders.tables import classes_column, file_ids
 from dataloupe_loaders.wording import as_unicode
 
 _OWN_LABELS = ("folder", "filename", NO_LABELS)
@@ -176,6 +176,11 @@ def _runs_by_folder(names: list[str]) -> list[tuple[str, int]]:
     return runs
 
 
+def told_by_folders(source: Source, names: list[str]) -> pd.DataFrame:
+    """Return the columns split and label, or as many of them as the files' folders give."""
+    return ImageFiles(source, names, None).folder_table().dropna(axis=1, how="all")
+
+
 def dataset_of(
     source: Source,
     names: list[str],
@@ -188,6 +193,5 @@ def dataset_of(
 ) -> Dataset:
     ledger.used.update(names)
     ledger.defines_indices = False
-    ids = pd.Series(names if "".join(names).isascii() else [*map(as_unicode, names)], dtype="str")
-    part = Part(FileImages(source, names), table, default_split, ids)
+    part = Part(FileImages(source, names), table, default_split, file_ids(names))
     return assemble([part], credit, ledger, options, label_name)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from dataloupe_loaders.compression import read_head
 from dataloupe_loaders.manifests import delimited
+from dataloupe_loaders.manifests.headers import counts_rows
 from dataloupe_loaders.manifests.sheets import Reading
 from dataloupe_loaders.named_arrays import ArrayOptions
 from dataloupe_loaders.pixel_columns import FEWEST_UNNAMED, is_spelled_out, label_end, pixel_columns
@@ -87,8 +88,7 @@ def _are_numbers(row: Row) -> bool:
 
 
 def _is_counting(row: Row) -> bool:
-    cells = [cell for cell in row if cell]
-    return any(cells == [*map(str, range(start, start + len(cells)))] for start in (0, 1))
+    return counts_rows([cell for cell in row if cell])
 
 
 def _named(design: Design, header: Row, first: Row) -> Design | None:

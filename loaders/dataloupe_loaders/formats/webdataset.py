@@ -22,6 +22,7 @@ from dataloupe_loaders.lazy_images import FileImages
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.sources import Source, is_image_name
 from dataloupe_loaders.splits import NO_SPLIT, split_of_path
+from dataloupe_loaders.tables import file_ids
 from dataloupe_loaders.wording import as_unicode
 
 _CLASS_SUFFIXES = ("cls", "class", "cls2", "index", "label")
@@ -79,8 +80,8 @@ def read(source: Source, ledger: Ledger, **options: Unpack[TableOptions]) -> Dat
     split = split_of_path(source.path.name) if isinstance(source, Tar) else None
     if "split" not in table:
         table["split"] = [split_in_folder(name.rpartition("/")[0]) for name in chosen]
-    ids = pd.Series([*map(as_unicode, chosen)], dtype="str")
-    part = Part(FileImages(source, list(chosen)), table, split or NO_SPLIT, ids)
+    names = list(chosen)
+    part = Part(FileImages(source, names), table, split or NO_SPLIT, file_ids(names))
     return assemble_tables([part], Credit(source.path.name), ledger, options)
 
 

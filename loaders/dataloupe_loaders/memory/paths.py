@@ -10,11 +10,11 @@ import pandas as pd
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.assembly import Part
 from dataloupe_loaders.errors import DatasetError
-from dataloupe_loaders.formats.image_files import ImageFiles
+from dataloupe_loaders.formats.image_files import told_by_folders
 from dataloupe_loaders.lazy_images import FileImages
 from dataloupe_loaders.memory.options import MemoryOptions
 from dataloupe_loaders.sources import Folder
-from dataloupe_loaders.wording import as_unicode
+from dataloupe_loaders.tables import file_ids
 
 
 def from_paths(
@@ -38,10 +38,10 @@ def from_paths(
     images.fail(missing, "no such file")
     ledger.layout.append("a list of image files")
     if not len(table.columns) and options.get("labels") is None:
-        table = ImageFiles(source, names, None).folder_table().dropna(axis=1, how="all")
+        table = told_by_folders(source, names)
         if "label" in table:
             ledger.defines_indices = False
             ledger.note(
                 'Labels are the names of the files\' folders. Pass labels="none" if they are not.'
             )
-    return Part(images, table, ids=pd.Series([*map(as_unicode, names)], dtype="str"))
+    return Part(images, table, ids=file_ids(names))
