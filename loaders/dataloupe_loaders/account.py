@@ -69,9 +69,10 @@ class Ledger:
         if listing is None:
             return Account(layout)
         ignored = defaultdict(list)
-        for name in listing.names if len(self.used) != len(listing.names) else ():
-            if name not in self.used:
-                ignored[self.ignored.get(name) or _general_reason(name)].append(name)
+        if len(self.used) != len(listing.names):
+            for name in listing.names:
+                if name not in self.used:
+                    ignored[self.ignored.get(name) or _general_reason(name)].append(name)
         for skipped in listing.skipped:
             ignored[skipped.reason].append(skipped.path)
         ignored["hidden, or left by a tool"] = sorted(listing.hidden)

@@ -40,7 +40,7 @@ _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _LOCAL_HEADER_BYTES = 30
 _LARGEST_COPIED_BYTES = 2**14
 _UNUSUAL = re.compile(rf"(^|/)([./]|$|{'|'.join(map(re.escape, LITTER))})")
-_EXITS = re.compile(r"(\.\./)*")
+_EXITS = re.compile(r"(\.\./)+")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip member
 
 
@@ -192,7 +192,7 @@ def _tar_members(
             report(archive.offset)
             if not info.isfile() or info.issparse():
                 target = files.get(info.linkname) if info.islnk() else None
-                yield info.name + "/" * info.isdir(), target
+                yield f"{info.name}/" if info.isdir() else info.name, target
                 continue
             files[info.name] = [info.offset_data, info.size]
             is_small = info.size <= _LARGEST_COPIED_BYTES and not is_image_name(info.name)
@@ -220,8 +220,7 @@ def _sort_out(entries: Sequence[tuple[str, T | None]]) -> tuple[dict[str, T], Li
     """Return the usable members by relative path, and a listing of all."""
     members: dict[str, T] = {}
     listing, folders = Listing(), set()
-    # An archive that was made of ../data has that in every name, and means nothing by it.
-    shared_exit = "../" * min((len(_EXITS.match(name)[0]) // 3 for name, _ in entries), default=0)  # type: ignore[index]
+    shared_exit = _shared_exit([name for name, _ in entries])
     for stored, member in entries:
         if member and stored not in members and not _UNUSUAL.search(stored):
             members[stored] = member
@@ -229,7 +228,8 @@ def _sort_out(entries: Sequence[tuple[str, T | None]]) -> tuple[dict[str, T], Li
         parts = [p for p in stored.removeprefix(shared_exit).split("/") if p not in ("", ".")]
         name = "/".join(parts)
         if stored.endswith("/") or not name:
-            folders |= {name} if name and not any(map(is_hidden, parts)) else set()
+            if name and not any(map(is_hidden, parts)):
+                folders.add(name)
         elif ".." in parts:
             listing.skip(name, "its path leads out of the archive")
         elif any(map(is_hidden, parts)):
@@ -244,3 +244,8 @@ def _sort_out(entries: Sequence[tuple[str, T | None]]) -> tuple[dict[str, T], Li
     parents = {name.rpartition("/")[0] for name in (*members, *folders)}
     listing.empty_folders = sorted(folders - parents)
     return members, listing
+
+
+def _shared_exit(names: list[str]) -> str:
+    """An archive that was made of ../data has ../ before every name, and means nothing by it."""
+    return min((found[0] if (found := _EXITS.match(name)) else "" for name in names), default="")

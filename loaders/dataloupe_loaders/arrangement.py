@@ -54,14 +54,12 @@ def arrange(
     count, size = (shape[0], shape[1:]) if is_first else (shape[2], shape[:2])
     if count > 4:
         raise DatasetError(
-            f"{name}: with channels={channels!r}, {shape} has {count} channels; at most 4 can be "
-            "shown."
+            f"{name}: with channels={channels!r}, {shape} has {count} channels; "
+            "at most 4 can be shown."
         )
-    return (
-        Arrangement(size, (0, 1))
-        if count == 1
-        else Arrangement(shape, (1, 2, 0) if is_first else (0, 1, 2))
-    )
+    if count == 1:
+        return Arrangement(size, (0, 1))
+    return Arrangement(shape, (1, 2, 0) if is_first else (0, 1, 2))
 
 
 def is_one_colour_image(shape: Shape) -> bool:
@@ -71,9 +69,7 @@ def is_one_colour_image(shape: Shape) -> bool:
 
 def folds_square(values: int) -> bool:
     """Say whether so many values make a square image, in grey or in colour."""
-    return values > 3 and any(
-        values % c == 0 and math.isqrt(values // c) ** 2 * c == values for c in (1, 3)
-    )
+    return values > 3 and any(math.isqrt(values // c) ** 2 * c == values for c in (1, 3))
 
 
 def _channel_side(name: str, shape: Shape, ledger: Ledger) -> str:
@@ -83,18 +79,18 @@ def _channel_side(name: str, shape: Shape, ledger: Ledger) -> str:
         return fitting[0]
     if not fitting:
         raise DatasetError(
-            f"{name}: images of shape {shape} have no axis of 1, 3 or 4 channels. Choose the "
-            "channels to show, as with x[..., :3]."
+            f"{name}: images of shape {shape} have no axis of 1, 3 or 4 channels. "
+            "Choose the channels to show, as with x[..., :3]."
         )
     square = [side for side, (_, size) in sides.items() if size[0] == size[1]]
     if len(square) != 1:
         raise DatasetError(
-            f"{name}: images of shape {shape} could have their channels first or last. Pass "
-            'channels="first" or channels="last".'
+            f"{name}: images of shape {shape} could have their channels first or last. "
+            'Pass channels="first" or channels="last".'
         )
     ledger.note(
-        f"Images of shape {shape} are read with their channels {square[0]}. channels= overrides "
-        "that."
+        f"Images of shape {shape} are read with their channels {square[0]}. "
+        "channels= overrides that."
     )
     return square[0]
 
@@ -108,32 +104,34 @@ def _unfolded(
         return height, width
     shapes = {"first": (count, height, width), "last": (height, width, count)}
     if not (side := options.get("channels")):
-        # Neighbours in a real image are alike, which they are not once planes are read as pixels.
-        rows = np.nan_to_num(sample().astype(np.float32))
-        next_value, next_pixel = (np.abs(rows[:, step:] - rows[:, :-step]) for step in (1, count))
-        is_periodic = (
-            np.ptp([next_value[:, phase::count].mean() for phase in range(count)])
-            > 0.1 * next_value.mean()
-        )
-        side = "last" if is_periodic or next_pixel.mean() <= next_value.mean() else "first"
+        side, other = ("last", "first") if _is_interleaved(sample(), count) else ("first", "last")
         ledger.note(
-            f"Each row is read with its channels {side}. If the pictures look wrong, pass "
-            f'channels="{"first" if side == "last" else "last"}".'
+            f"Each row is read with its channels {side}. "
+            f'If the pictures look wrong, pass channels="{other}".'
         )
     return shapes[side]
+
+
+def _is_interleaved(rows: Pixels, channels: int) -> bool:
+    """Neighbours in a real image are alike, which they are not once planes are read as pixels."""
+    rows = np.nan_to_num(rows.astype(np.float32))
+    next_value, next_pixel = (np.abs(rows[:, step:] - rows[:, :-step]) for step in (1, channels))
+    by_phase = [next_value[:, phase::channels].mean() for phase in range(channels)]
+    is_periodic = np.ptp(by_phase) > 0.1 * next_value.mean()
+    return bool(is_periodic or next_pixel.mean() <= next_value.mean())
 
 
 def _size(name: str, values: int, ledger: Ledger, given: Shape | None) -> tuple[int, int]:
     if given is None:
         if not folds_square(values):
             raise DatasetError(
-                f"{name}: rows of {values:,} values do not make a square image. Pass "
-                "shape=(height, width)."
+                f"{name}: rows of {values:,} values do not make a square image. "
+                "Pass shape=(height, width)."
             )
         side = math.isqrt(values if math.isqrt(values) ** 2 == values else values // 3)
         ledger.note(
-            f"Rows of {values:,} values are read as {side}×{side} images. shape=(height, width) "
-            "overrides that."
+            f"Rows of {values:,} values are read as {side}×{side} images. "
+            "shape=(height, width) overrides that."
         )
         return side, side
     is_size = isinstance(given, tuple | list) and len(given) in (2, 3)
@@ -142,6 +140,6 @@ def _size(name: str, values: int, ledger: Ledger, given: Shape | None) -> tuple[
         if not rest and count in _CHANNEL_COUNTS and tuple(given[2:]) in ((), (count,)):
             return given[0], given[1]
     raise DatasetError(
-        f"{name}: shape must be a (height, width) that fits rows of {values:,} values, not "
-        f"{given!r}."
+        f"{name}: shape must be a (height, width) that fits rows of {values:,} values, "
+        f"not {given!r}."
     )

@@ -81,16 +81,9 @@ def assemble(
     declared = declared_classes(table["label"] for table in tables if "label" in table)
     labels = stacked(tables, "label").rename(label_name)
     column, splits = settle_labels(labels, declared, ledger, options), _splits(parts, tables)
-    table = pd.DataFrame(
-        {
-            "id": _ids(parts, splits),
-            "split": splits,
-            "label": column,
-            **_fields(
-                tables, ledger, _TAKEN if isinstance(column, pd.Categorical) else _TAKEN_BY_TEXT
-            ),
-        }
-    )
+    taken = _TAKEN if isinstance(column, pd.Categorical) else _TAKEN_BY_TEXT
+    fields = _fields(tables, ledger, taken)
+    table = pd.DataFrame({"id": _ids(parts, splits), "split": splits, "label": column, **fields})
     images = joined([part.images for part in parts])
     images.name_rows(cast(Sequence[str], table["id"].array))
     images.display_range = shared_range([part.images for part in parts if part.has_pixels], ledger)
@@ -121,18 +114,18 @@ def stacked(tables: Sequence[pd.DataFrame], name: str) -> "pd.Series[Any]":
 
 def _splits(parts: Sequence[Part], tables: Sequence[pd.DataFrame]) -> pd.Categorical:
     numbers: dict[str, int] = {}
+
+    def number_of(name: object) -> int:
+        return numbers.setdefault(str(name).lower(), len(numbers))
+
     codes = []
     for part, table in zip(parts, tables, strict=True):
-        if "split" not in table:
-            codes.append(
-                np.full(len(table), numbers.setdefault(part.split.lower(), len(numbers)), np.int32)
-            )
-            continue
-        own, names = factorize(table["split"])
-        names = [*names, part.split] if (own < 0).any() else names
-        codes.append(
-            np.array([numbers.setdefault(str(n).lower(), len(numbers)) for n in names])[own]
-        )
+        if "split" in table:
+            own, names = factorize(table["split"])
+            names = [*names, part.split] if (own < 0).any() else names
+            codes.append(np.array([*map(number_of, names)])[own])
+        else:
+            codes.append(np.full(len(table), number_of(part.split), np.int32))
     found = classes_column(np.concatenate(codes), list(numbers))
     return found.reorder_categories(sorted(numbers, key=split_order))
 

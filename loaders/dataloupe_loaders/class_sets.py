@@ -29,10 +29,8 @@ def sets_column(
     ordered = sorted({*keys, *((number,) for number in numbers.values())} - {()})
     places = {key: place for place, key in enumerate(ordered)}
     recoded = np.array([*(places.get(key, -1) for key in keys), -1])[codes]
-    categories = [ClassSet(classes[number] for number in key) for key in ordered]
-    return pd.Categorical.from_codes(
-        recoded, pd.Index(categories, dtype=object, tupleize_cols=False)
-    )
+    named = [ClassSet(classes[number] for number in key) for key in ordered]
+    return pd.Categorical.from_codes(recoded, pd.Index(named, dtype=object, tupleize_cols=False))
 
 
 def holds_sets(column: "pd.Series[Any]") -> bool:

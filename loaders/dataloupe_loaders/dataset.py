@@ -137,6 +137,25 @@ class Dataset:
             raise IndexError(f"Sample {position} is out of range for {len(self):,} samples.")
         return position % len(self)
 
+    def positions(self, key: Selector) -> Rows:
+        """Return the rows of the table for a slice, a mask, or a list of positions or ids."""
+        if isinstance(key, slice):
+            return np.arange(*key.indices(len(self)))
+        if isinstance(key, pd.Series) and pd.api.types.is_bool_dtype(key.dtype):
+            key = _plain_mask(key)
+        chosen = np.asarray(key)
+        if chosen.ndim != 1:
+            raise IndexError("Choose samples with a slice, a mask, or a list of positions or ids.")
+        if not chosen.size and chosen.dtype != bool:
+            return np.empty(0, np.intp)
+        if chosen.dtype.kind not in "OU":
+            return np.asarray(np.arange(len(self))[chosen])
+        ids = self._table["id"].drop_duplicates()  # a subset may hold a sample twice
+        found = pd.Index(ids).get_indexer(pd.Index(chosen))
+        if (found < 0).any():
+            raise KeyError(f"No sample has the id {str(chosen[found.argmin()])!r}.")
+        return np.asarray(ids.index[found])
+
     def id_of(self, position: int) -> str:
         return str(self._table["id"].iat[position])
 
@@ -325,25 +344,6 @@ class Dataset:
             return self._labels(positions)
         images = layout.stack(self.image_source, self.source_rows(positions))
         return images if only == "images" else (images, self._labels(positions))
-
-    def positions(self, key: Selector) -> Rows:
-        """Return the rows of the table for a slice, a mask, or a list of positions or ids."""
-        if isinstance(key, slice):
-            return np.arange(*key.indices(len(self)))
-        if isinstance(key, pd.Series) and pd.api.types.is_bool_dtype(key.dtype):
-            key = _plain_mask(key)
-        chosen = np.asarray(key)
-        if chosen.ndim != 1:
-            raise IndexError("Choose samples with a slice, a mask, or a list of positions or ids.")
-        if not chosen.size and chosen.dtype != bool:
-            return np.empty(0, np.intp)
-        if chosen.dtype.kind not in "OU":
-            return np.asarray(np.arange(len(self))[chosen])
-        ids = self._table["id"].drop_duplicates()  # a subset may hold a sample twice
-        found = pd.Index(ids).get_indexer(pd.Index(chosen))
-        if (found < 0).any():
-            raise KeyError(f"No sample has the id {str(chosen[found.argmin()])!r}.")
-        return np.asarray(ids.index[found])
 
 
 def _plain_mask(mask: "pd.Series[bool]") -> NDArray[np.bool_]:

@@ -70,15 +70,18 @@ def read_header(data: bytes) -> Header:
     is_sideways = orientation in (5, 6, 7, 8) and image.format != "TIFF"  # which Pillow has turned
     width, height = image.size[::-1] if is_sideways else image.size
     mode = "LA" if image.format == "PNG" and data[_PNG_COLOUR_TYPE] == 4 else image.mode
-    bits, is_keyed = _bits(image, data), "transparency" in image.info
-    frames = getattr(image, "n_frames", 1)
-    remarks = (
-        *["with transparency"] * is_keyed,
-        *["read as 8-bit"] * (bits > 8 and image.mode not in _MODE_BITS),
-        *[f"first of {frames:,} frames"] * (frames > 1),
-        *([f"{_TURNS[orientation]} by EXIF"] if orientation in _TURNS else []),
-    )
-    return Header(width, height, str(image.format), _MODE_NAMES.get(mode, mode), bits, remarks)
+    bits, frames = _bits(image, data), getattr(image, "n_frames", 1)
+    remarks = []
+    if "transparency" in image.info:
+        remarks.append("with transparency")
+    if bits > 8 and image.mode not in _MODE_BITS:
+        remarks.append("read as 8-bit")
+    if frames > 1:
+        remarks.append(f"first of {frames:,} frames")
+    if orientation in _TURNS:
+        remarks.append(f"{_TURNS[orientation]} by EXIF")
+    mode = _MODE_NAMES.get(mode, mode)
+    return Header(width, height, str(image.format), mode, bits, tuple(remarks))
 
 
 def decode(data: bytes, *, at_least_px: int | None = None) -> Image.Image:
@@ -102,7 +105,8 @@ def decode_tiny(data: bytes) -> Pixels | None:
     parts, at = [], _PNG_HEAD.size
     while (name := data[at + 4 : at + 8]) in _PLAIN_CHUNKS:
         end = at + 8 + int.from_bytes(data[at : at + 4])
-        parts += [data[at + 8 : end]] * (name == b"IDAT")
+        if name == b"IDAT":
+            parts.append(data[at + 8 : end])
         at = end + 4
     is_sound = zlib.crc32(data[12:29]) == int.from_bytes(data[29:33]) and name == b"IEND"
     if not (is_sound and 0 < width * height <= _TINY_PIXELS):
@@ -112,7 +116,7 @@ def decode_tiny(data: bytes) -> Pixels | None:
         image = Image.frombytes(mode, (width, height), b"".join(parts), "zip", mode)
     except ValueError:
         return None
-    shape = (height, width, len(mode))[: 2 + (len(mode) > 1)]
+    shape = (height, width) if mode == "L" else (height, width, len(mode))
     return np.frombuffer(bytearray(image.tobytes()), np.uint8).reshape(shape)
 
 
@@ -170,10 +174,8 @@ def _in_array_mode(image: Image.Image) -> Image.Image:
 
         with suppress(ImageCms.PyCMSError):  # a viewer also shows what has a broken profile
             srgb = ImageCms.createProfile("sRGB")
-            return (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-                or image
-            )
+            in_srgb = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+            return in_srgb or image
     grey_or_rgb = "L" if image.mode == "1" else "RGB"
     return image.convert("RGBA" if image.has_transparency_data else grey_or_rgb)
 

@@ -59,10 +59,8 @@ def _spread(images: ImageSource, sharers: int) -> Iterator[Pixels]:
                 yield pixels
     elif (first := images.read(0)).dtype != np.uint8:
         rows = _evenly(len(images), max(_PROBED_IMAGES, _SCANNED_BYTES // sharers // first.nbytes))
-        for chunk in np.array_split(
-            rows, min(len(rows), 1 + len(rows) * first.nbytes // _CHUNK_BYTES)
-        ):
-            yield images.read_many(chunk)
+        chunk_count = min(len(rows), 1 + len(rows) * first.nbytes // _CHUNK_BYTES)
+        yield from map(images.read_many, np.array_split(rows, chunk_count))
 
 
 def _evenly(count: int, most: int) -> Pixels:

@@ -55,10 +55,8 @@ def _fetch(urls: Sequence[str], target: Path, sha256: str | None, size: int) -> 
                 return (staged / target.name).replace(target)
     if target.exists():
         failures.insert(0, f"  {target}: the copy already there has the wrong checksum")
-    raise DownloadError(
-        "\n".join([f"Could not download {target.name}.", *failures])
-        + f"\nTo work offline, get that file another way and save it as {target}"
-    )
+    advice = f"To work offline, get that file another way and save it as {target}"
+    raise DownloadError("\n".join([f"Could not download {target.name}.", *failures, advice]))
 
 
 def _download(url: str, path: Path, sha256: str | None, size: int) -> None:

@@ -1,7 +1,6 @@
 """A source's other columns as typed fields: numbers, dates, truth values, categories or text."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -22,6 +21,7 @@ _ALWAYS_CATEGORIES = 12
 _BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "<na>", "nat")
 _TRUTHS = {"true": True, "false": False}
 _MOST_DIGITS = 15  # a longer number is an id, which a float would round
+_GROUPING = {".": "[ ,]", ",": "[ .]"}  # what may stand between thousands, by decimal mark
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?\d\d)$"
 _MONTH = r"[A-Za-z]{3,9}\.?"
 _DATE = rf"\d{{1,4}}[-./]\d\d?[-./]\d\d?|\d\d?[- ]{_MONTH}[- ]\d\d|{_MONTH} \d\d?,? \d{{4}}"
@@ -41,8 +41,9 @@ def from_text(column: Column, ledger: Ledger, spelling: Spelling) -> Column:
     if not isinstance(column.dtype, pd.StringDtype):
         return column
     filled = column[column.notna() & ~column.str.lower().isin(_BLANKS)]
-    readers: tuple[Callable[[Column, Ledger, Spelling], Column], ...] = (_numbers, _truths, _dates)
-    for reader in readers if len(filled) else ():
+    if not len(filled):
+        return column
+    for reader in (_numbers, _truths, _dates):
         if (typed := reader(filled, ledger, spelling)) is not None:
             return _with_gaps(typed, column.index)
     return column
@@ -63,7 +64,7 @@ def as_field(column: Column) -> Column | None:
     if column.dtype.kind == "m":
         return column.dt.total_seconds()
     if column.dtype.kind == "f":
-        return column.astype("float64" if column.dtype != np.float32 else column.dtype)
+        return column.astype("float32" if column.dtype == np.float32 else "float64")
     if column.dtype.kind in "biu" or holds_sets(column):
         return column
     return _categories_if_few(column.astype("str"))
@@ -79,9 +80,8 @@ def _from_objects(column: Column) -> Column | None:
     if kind in ("floating", "mixed-integer-float", "decimal"):
         return pd.to_numeric(column.where(column.notna(), np.nan)).astype("float64")
     if kind in ("date", "datetime"):
-        return _parsed(filled.map(lambda cell: cell.isoformat()).astype("str"), "ISO8601").reindex(
-            column.index
-        )
+        texts = filled.map(lambda cell: cell.isoformat()).astype("str")
+        return _parsed(texts, "ISO8601").reindex(column.index)
     if all(pd.api.types.is_scalar(cell) and not isinstance(cell, bytes) for cell in filled):
         return column.astype("str")
     if not all(_is_list_of_text(cell) for cell in filled):
@@ -130,13 +130,13 @@ def _numbers(texts: Column, ledger: Ledger, spelling: Spelling) -> Column | None
         marks = [] if "," in example else marks
     if not marks:
         return None
-    plain = texts.str.replace("[ ,]" if marks[0] == "." else "[ .]", "", regex=True)
-    return pd.to_numeric(plain.str.replace(",", "."))
+    ungrouped = texts.str.replace(_GROUPING[marks[0]], "", regex=True)
+    return pd.to_numeric(ungrouped.str.replace(",", "."))
 
 
 def _number_pattern(mark: str) -> str:
     """Codes with leading zeros, such as 00123, are not numbers."""
-    grouping = "[ ,]" if mark == "." else "[ .]"
+    grouping = _GROUPING[mark]
     whole = rf"0|[1-9][0-9]{{0,{_MOST_DIGITS - 1}}}|[1-9][0-9]{{0,2}}({grouping}[0-9]{{3}})+"
     return rf"[+-]?((({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]{{1,3}})?|[Ii]nf)"
 

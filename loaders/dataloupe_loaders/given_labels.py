@@ -20,21 +20,18 @@ def given_labels(labels: Any, count: int) -> "pd.Series[Any]":
         raise DatasetError(f"There are {len(labels):,} labels for {count:,} images.")
     if isinstance(labels, pd.Series | pd.Categorical):
         return pd.Series(labels).reset_index(drop=True)
-    if (
-        isinstance(labels, pd.DataFrame)
-        and len(labels.columns) > 1
-        and labels.isin([0, 1]).all(axis=None)
-    ):
+    if isinstance(labels, list | tuple):
+        return pd.Series([*map(plain, labels)], dtype=object).infer_objects()
+    if isinstance(labels, pd.DataFrame) and _is_one_hot(labels):
         return from_one_hot(labels.to_numpy(bool), [*map(str, labels.columns)])
-    if not isinstance(labels, list | tuple):
-        column = array_column("label", as_numpy(labels))
-        if column is None and as_numpy(labels).dtype.kind == "f":
-            raise DatasetError(
-                f"Labels of shape {as_numpy(labels).shape} are not one-hot. For scores, pass "
-                "labels.argmax(1)."
-            )
-        return pd.Series([*as_numpy(labels)], dtype=object) if column is None else column
-    return pd.Series([*map(plain, labels)], dtype=object).infer_objects()
+    array = as_numpy(labels)
+    if (column := array_column("label", array)) is not None:
+        return column
+    if array.dtype.kind == "f":
+        raise DatasetError(
+            f"Labels of shape {array.shape} are not one-hot. For scores, pass labels.argmax(1)."
+        )
+    return pd.Series([*array], dtype=object)
 
 
 def array_column(name: str, values: Any) -> "pd.Series[Any] | None":
@@ -51,3 +48,7 @@ def array_column(name: str, values: Any) -> "pd.Series[Any] | None":
         return pd.Series([*map(spelled, array)], name=name)
     dtype = np.float32 if array.dtype == np.float16 else array.dtype.newbyteorder("=")
     return pd.Series(array.astype(dtype), name=name)
+
+
+def _is_one_hot(table: pd.DataFrame) -> bool:
+    return len(table.columns) > 1 and bool(table.isin([0, 1]).all(axis=None))

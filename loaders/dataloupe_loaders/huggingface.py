@@ -52,7 +52,8 @@ def to_frame(
     frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
     if not keeps_index:
         frame = frame.loc[:, ~frame.columns.astype("str").str.startswith("__index_level_")]
-    for name, feature in features_of(schema).items() if schema else ():
+    features = features_of(schema) if schema else {}
+    for name, feature in features.items():
         if name in frame and (names := class_names(feature)):
             frame[name] = named_classes(frame[name], names)
     return frame
@@ -64,11 +65,8 @@ def class_names(feature: Any) -> list[str] | None:
         feature = feature[0]
     if not isinstance(feature, dict):
         return None
-    names = (
-        feature.get("names")
-        if _kind(feature) == "ClassLabel"
-        else class_names(feature.get("feature"))
-    )
+    is_label = _kind(feature) == "ClassLabel"
+    names = feature.get("names") if is_label else class_names(feature.get("feature"))
     return [str(name) for name in names] if isinstance(names, list) and names else None
 
 
@@ -92,8 +90,8 @@ def named_classes(column: "pd.Series[Any]", names: list[str]) -> Any:
 def _check_indices(indices: Any, names: list[str]) -> None:
     if len(wrong := indices[(indices < -1) | (indices >= len(names))]):
         raise DatasetError(
-            f"A sample has the label {wrong[0]:g}, but the source names only the classes 0 to "
-            f"{len(names) - 1}."
+            f"A sample has the label {wrong[0]:g}, "
+            f"but the source names only the classes 0 to {len(names) - 1}."
         )
 
 

@@ -1,5 +1,6 @@
 """Image sources: they hand out pixels by row, and read nothing until asked."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -71,10 +72,9 @@ class ImageSource(ABC):
 
     def shown_range(self, pixels: Pixels) -> ValueRange:
         """Like `value_range`, but a 12-bit picture in a 16-bit file does not come out black."""
-        is_dim = (
-            self.display_range is None and pixels.dtype == np.uint16 and 0 < pixels.max() < 4096
-        )
-        return (0, int(pixels.max())) if is_dim else self.value_range(pixels)
+        if self.display_range is None and pixels.dtype == np.uint16 and 0 < pixels.max() < 4096:
+            return 0, int(pixels.max())
+        return self.value_range(pixels)
 
     def shown(self, pixels: Pixels) -> Pixels:
         """Return pixels from this source as uint8 for the screen."""
@@ -155,9 +155,8 @@ class Block:
     dtype: str = "u1"
 
     def records(self) -> NDArray[np.uint8]:
-        record_bytes = (
-            self.label_bytes + int(np.prod(self.stored_shape)) * np.dtype(self.dtype).itemsize
-        )
+        image_bytes = math.prod(self.stored_shape) * np.dtype(self.dtype).itemsize
+        record_bytes = self.label_bytes + image_bytes
         shape = (self.span.size // record_bytes, record_bytes)
         if not shape[0]:
             return np.empty(shape, np.uint8)
@@ -167,10 +166,9 @@ class Block:
             raise DatasetError(f"{self.span.path} is gone or changed; load it again.") from error
 
     def stack(self) -> Pixels:
-        images = self.records()[:, self.label_bytes :].view(self.dtype)
-        return images.reshape(-1, *self.stored_shape).transpose(
-            0, *(axis + 1 for axis in self.axes)
-        )
+        values = self.records()[:, self.label_bytes :].view(self.dtype)
+        stored = values.reshape(-1, *self.stored_shape)
+        return stored.transpose(0, *(axis + 1 for axis in self.axes))
 
     @classmethod
     def whole_file(

@@ -46,7 +46,8 @@ def settle_labels(
     are_lists = any(isinstance(each, tuple) for each in uniques)
     are_texts = not (are_lists or declared) and _whole_numbers(cells) is None
     if kind is None and not (given or declared):
-        kind = _text_or_none(str(raw.name), codes, len(cells) * are_texts, ledger, options)
+        distinct_texts = len(cells) if are_texts else 0
+        kind = _text_or_none(str(raw.name), codes, distinct_texts, ledger, options)
     if kind == "text":
         texts = [" / ".join(map(spelled, cell)) or None for cell in cells]
         return pd.array([*texts, None], dtype="str").take(codes)
@@ -70,9 +71,16 @@ def settle_labels(
     ledger.defines_indices = bool(given) or is_numbered
     present = {name for each in sets for name in each}
     classes = given or [*declared, *natural_order(present - set(declared))]
-    if kind == "multi" or (kind is None and any(len(set(each)) > 1 for each in sets)):
+    return _as_column(codes, sets, classes, kind)
+
+
+def _as_column(
+    codes: Any, sets: list[list[str]], classes: list[str], kind: LabelKind | None
+) -> pd.Categorical:
+    several = next((each for each in sets if len(set(each)) > 1), None)
+    if kind == "multi" or (kind is None and several):
         return sets_column(codes, sets, classes)
-    if several := next((each for each in sets if len(set(each)) > 1), None):
+    if several:
         raise DatasetError(f'A sample has the classes {several}. Pass label_kind="multi".')
     index = {name: code for code, name in enumerate(classes)}
     recoded = np.array([*(index[each[0]] if each else -1 for each in sets), -1], np.int32)

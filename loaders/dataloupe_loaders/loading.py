@@ -193,16 +193,19 @@ def _read(source: Source, format: str | None, options: dict[str, Any]) -> Datase
         ledger = Ledger(listing=source.listing)
         options = saved_options(source, ledger) | options
         dataset = _call(formats.find(name).read, f"The {name} format", options, source, ledger)
-    if name != formats.FALLBACK and (
-        left := set(source.image_names) - ledger.used - ledger.ignored.keys()
-    ):
-        ledger.note(
-            f"Read as {name}, which leaves out the image files beside it "
-            f'({len(left):,}). Pass format="{formats.FALLBACK}" to see those.'
-        )
+    if name != formats.FALLBACK:
+        _note_unread_images(source, name, ledger)
     here, url = (source.path, None) if isinstance(source.path, Path) else (None, str(source.path))
     dataset.about = replace(dataset.about, location=here, url=url)
     return as_saved(_with_account(dataset, name, ledger))
+
+
+def _note_unread_images(source: Source, format: str, ledger: Ledger) -> None:
+    if left := set(source.image_names) - ledger.used - ledger.ignored.keys():
+        ledger.note(
+            f"Read as {format}, which leaves out the image files beside it ({len(left):,}). "
+            f'Pass format="{formats.FALLBACK}" to see those.'
+        )
 
 
 def _with_archives(source: Source) -> Source:

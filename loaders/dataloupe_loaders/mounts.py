@@ -56,12 +56,11 @@ class Mounted(Source):
 
     def _open_archive(self, name: str) -> Source:
         outer = self._outer
-        inner = open_archive(
-            LocalFile.at(outer.root / name)
-            if isinstance(outer, Folder)
-            else as_seekable(outer, name)
-        )
-        if inner is None:
+        if isinstance(outer, Folder):
+            file: Seekable = LocalFile.at(outer.root / name)
+        else:
+            file = as_seekable(outer, name)
+        if (inner := open_archive(file)) is None:
             raise DatasetError(f"{outer.describe(name)}: it is not a zip or tar archive.")
         return inner
 

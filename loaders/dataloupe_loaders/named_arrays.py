@@ -1,8 +1,8 @@
 """Named arrays, as in NPZ and HDF5 files: which are images, and which are their labels."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,20 +53,15 @@ class NamedArray:
     def words(self) -> list[str]:
         """Those of its name, without the split."""
         name = self.key.rpartition("/")[2] or self.file.rpartition("/")[2].rpartition(".")[0]
-        return [
-            bare
-            for word in words(name)
-            if (bare := word.replace(self.split, "") if self.split and split_in(word) else word)
-        ]
+        split = self.split
+        bare = (w.replace(split, "") if split and split_in(w) else w for w in words(name))
+        return [word for word in bare if word]
 
     @property
     def title(self) -> str:
         """Its name as a column, which the splits share."""
-        return (
-            self.key
-            if self.key and not self.split and "/" not in self.key
-            else "_".join(self.words)
-        )
+        is_plain = self.key and not self.split and "/" not in self.key
+        return self.key if is_plain else "_".join(self.words)
 
     def is_called(self, name: str) -> bool:
         own = (self.key, self.file, self.file.rpartition(".")[0])
@@ -74,16 +69,12 @@ class NamedArray:
 
     @property
     def could_be_images(self) -> bool:
-        if (
-            self.dtype.kind not in "biuf"
-            or len(self.shape) < 2
-            or self.says(LABEL_WORDS, over=IMAGE_WORDS)
-        ):
+        is_named_as_labels = self.says(LABEL_WORDS, over=IMAGE_WORDS)
+        if self.dtype.kind not in "biuf" or len(self.shape) < 2 or is_named_as_labels:
             return False
         if len(self.shape) == 2:
-            return self.says(IMAGE_WORDS) or (
-                self.dtype == np.uint8 and folds_square(self.shape[1])
-            )
+            is_flat_square = self.dtype == np.uint8 and folds_square(self.shape[1])
+            return is_flat_square or self.says(IMAGE_WORDS)
         return bool(np.prod(self.shape[1:]) > 1)
 
     def says(self, wanted: set[str], *, over: set[str] | None = None) -> bool:
@@ -106,15 +97,14 @@ def parts_of_arrays(
         partners = [each for each in others if _belongs(each, stack, stacks, options)]
         names = min(listings, key=lambda each: each.file != stack.file, default=None)
         columns = _columns(where, stack, partners, names, options.get("labels"))
-        used += [each for each, _ in columns.values()]
+        in_table = [each for each, _ in columns.values()]
+        used += in_table
         table = pd.DataFrame({name: values for name, (_, values) in columns.items()})
         if by_class:
             table = pd.DataFrame({"label": [by_class[stack][1]] * stack.shape[0]})
         images = stack_images(stack, ledger, options)
         parts.append(Part(images, table, splits[stack], has_pixels=True))
-        described.append(
-            " with ".join([str(stack), *(str(each) for each, _ in columns.values())][:2])
-        )
+        described.append(f"{stack} with {in_table[0]}" if in_table else str(stack))
     ledger.layout.append(abridged(described, 6))
     if by_class:
         ledger.note("Each array is read as one class, by its name. To see one alone, pass images=.")
@@ -130,9 +120,8 @@ def stack_images(stack: NamedArray, ledger: Ledger, options: Arranging) -> Image
         raise DatasetError(f"{stack}: images must be numbers, not {stack.dtype}.")
     if len(stack.shape) < 2:
         raise DatasetError(f"{stack}: an array of shape {stack.shape} holds no images.")
-    return stack.as_images(
-        arrange(str(stack), stack.shape[1:], lambda: stack.values(slice(_SAMPLED)), ledger, options)
-    )
+    sample = partial(stack.values, slice(_SAMPLED))
+    return stack.as_images(arrange(str(stack), stack.shape[1:], sample, ledger, options))
 
 
 def without_roles(name_words: list[str]) -> list[str]:
@@ -159,14 +148,12 @@ def _image_arrays(where: str, arrays: Sequence[NamedArray], given: str | None) -
         rivals = [each for each in stacks if each.split == split]
         rivals = [each for each in rivals if each.says(IMAGE_WORDS)] or rivals
         # Shards have one name but for their numbers.
-        kinds = Counter(
-            (each.key, *(w for w in words(each.file) if not w.isdecimal())) for each in rivals
-        )
+        kinds = {(each.key, *(w for w in words(each.file) if not w.isdecimal())) for each in rivals}
         if len(kinds) > 1:
             listed = abridged((f"{each.file}: {each.key}".strip(": ") for each in rivals), 6)
             raise DatasetError(
-                f"{where} has several arrays of images: {listed}. Open one file, or choose as with "
-                f'images="{rivals[0]}".'
+                f"{where} has several arrays of images: {listed}. "
+                f'Open one file, or choose as with images="{rivals[0]}".'
             )
         chosen += rivals
     return chosen
@@ -227,13 +214,11 @@ def _columns(
         length = array.shape[is_row] if array.shape else 0
         if is_label and length != count:
             raise DatasetError(
-                f"{where}: {array} has {length:,} labels, but {stack} has {count:,} images. Name "
-                'the right array with labels=, or pass labels="none".'
+                f"{where}: {array} has {length:,} labels, but {stack} has {count:,} images. "
+                'Name the right array with labels=, or pass labels="none".'
             )
         is_field = np.prod(array.shape) == length == count and not array.is_pickled
-        if not (
-            is_field or (is_label and len(array.shape) == 2) or (is_label and array.is_pickled)
-        ):
+        if not (is_field or (is_label and (len(array.shape) == 2 or array.is_pickled))):
             continue
         name = (given if isinstance(given, str) else "label") if is_label else array.title
         values = array.values(slice(None))

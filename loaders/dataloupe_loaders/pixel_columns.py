@@ -13,6 +13,7 @@ from dataloupe_loaders.errors import DatasetError
 
 FEWEST_UNNAMED = 64
 _FEWEST_NAMED = 4
+_NUMBER = re.compile(r"[rgb]?[\W_]*\d+([\W_]*[rgb]$)?")  # with its channel, as in r12 or 12_r
 _SPELLED_OUT = re.compile(r"\[?\s*(-?[\d.]+,?\s+){15,}-?[\d.]+\s*\]?")
 
 
@@ -20,14 +21,11 @@ def pixel_columns(titles: Iterable[Any]) -> list[Any]:
     """Return the largest family of titles such as pixel1, pixel2, in order, if it is an image."""
     families = defaultdict(list)
     for title in titles:
-        families[re.sub(r"[rgb]?[\W_]*\d+([\W_]*[rgb]$)?", "#", str(title).strip().lower())].append(
-            title
-        )
+        families[_NUMBER.sub("#", str(title).strip().lower())].append(title)
     pattern, family = max(families.items(), key=lambda item: len(item[1]), default=("", []))
     is_named = ("pix" in pattern or "px" in pattern) and len(family) >= _FEWEST_NAMED
-    fits = len(family) >= FEWEST_UNNAMED and any(
-        folds_square(len(family) - extra) for extra in (0, 1)
-    )
+    is_square = folds_square(len(family)) or folds_square(len(family) - 1)  # one may be the label
+    fits = len(family) >= FEWEST_UNNAMED and is_square
     return sorted(family, key=_numbers_in) if "#" in pattern and (is_named or fits) else []
 
 
@@ -56,7 +54,8 @@ def label_end(
     """Return which end of unnamed rows is a label, if either, and a note if that is a guess."""
     if isinstance(given, str) and given in ("first", "last"):
         return given, ""
-    if values % (shape[0] * shape[1]) == 0 if shape else folds_square(values):
+    are_all_pixels = values % (shape[0] * shape[1]) == 0 if shape else folds_square(values)
+    if are_all_pixels:
         return None, ""
     first, last = (_looks_like_pixel(column) for column in zip(*ends, strict=True))
     end, other = ("last", "first") if last < first else ("first", "last")

@@ -41,9 +41,7 @@ def reporting(task: str, total: int, unit: str = "B") -> Iterator[Callable[[int]
     from tqdm import tqdm
 
     # A log or a notebook keeps every update, where a terminal overwrites them.
-    timing: dict[str, Any] = {
-        "delay": 0.7,
-        "mininterval": 0.1 if sys.stderr and sys.stderr.isatty() else 2,
-    }
+    is_terminal = sys.stderr and sys.stderr.isatty()
+    timing: dict[str, Any] = {"delay": 0.7, "mininterval": 0.1 if is_terminal else 2}
     with tqdm(desc=task, total=total, unit=unit, unit_scale=True, leave=False, **timing) as bar:
         yield lambda done: bar.update(done - bar.n)

@@ -72,9 +72,8 @@ class Remote(Source):
         return str(self._base / name)
 
     def remote_file(self, name: str) -> "RemoteFile":
-        return RemoteFile(
-            self._base / name, *self._facts[name], self._system, f"{self._root}/{name}"
-        )
+        size, stamp = self._facts[name]
+        return RemoteFile(self._base / name, size, stamp, self._system, f"{self._root}/{name}")
 
     def surroundings(self, *, depth: int | None = 1) -> Source:
         if not self.is_single:
@@ -169,8 +168,8 @@ class _Ranges(io.RawIOBase):
 
 
 def _stamp(details: Mapping[str, Any]) -> str:
-    tag, time = (next(filter(None, map(details.get, keys)), "") for keys in (_TAG_KEYS, _TIME_KEYS))
-    return f"{details['size']}|{tag}|{'' if tag else time}"
+    tag, date = (next(filter(None, map(details.get, keys)), "") for keys in (_TAG_KEYS, _TIME_KEYS))
+    return f"{details['size']}|{tag}|{'' if tag else date}"
 
 
 def _retried(work: Callable[..., T], *arguments: Any, **options: Any) -> T:

@@ -21,10 +21,12 @@ def facts(dataset: Dataset, *, most: int = 6) -> list[tuple[str, str]]:
     problems = [f"{problem.path}: {problem.reason}" for problem in dataset.problems]
     if len(problems) > most:
         problems[most:] = [f"and {len(problems) - most:,} more"]
+    still_unchecked = f"; {unchecked:,} still unchecked" if unchecked else ""
+    unlisted = account.unlisted
     rows = [
         ("splits", ", ".join(f"{name} {sizes[name]:,}" for name in dataset.splits)),
         ("labels", describe_labels(dataset)),
-        ("images", describe_images(dataset) + f"; {unchecked:,} still unchecked" * (unchecked > 0)),
+        ("images", describe_images(dataset) + still_unchecked),
         ("fields", ", ".join(table.columns[3:])),
         ("layout", account.layout),
         ("files", describe_files(account)),
@@ -32,12 +34,7 @@ def facts(dataset: Dataset, *, most: int = 6) -> list[tuple[str, str]]:
             ("ignored", f"{len(paths):,} × {reason}: {abridged(paths, 3)}")
             for reason, paths in account.ignored.items()
         ),
-        (
-            "no row",
-            f"{len(account.unlisted):,}: {abridged(account.unlisted, 3)}"
-            if account.unlisted
-            else "",
-        ),
+        ("no row", f"{len(unlisted):,}: {abridged(unlisted, 3)}" if unlisted else ""),
         *(("note", note) for note in dataset.about.notes),
         *(("problem", problem) for problem in problems),
     ]
@@ -47,19 +44,17 @@ def facts(dataset: Dataset, *, most: int = 6) -> list[tuple[str, str]]:
 def describe_files(account: Account) -> str:
     if account.indexed is None:
         return ""
-    return (
-        f"{account.seen:,} seen = {account.indexed:,} indexed + {account.ignored_count:,} ignored"
-    )
+    seen, indexed, ignored = account.seen, account.indexed, account.ignored_count
+    return f"{seen:,} seen = {indexed:,} indexed + {ignored:,} ignored"
 
 
 def describe_labels(dataset: Dataset) -> str:
     if coding := dataset.text_coding:
-        alphabet = (
-            coding.alphabet if len(coding.alphabet) <= 100 else f"{len(coding.alphabet):,} kinds"
-        )
+        count = len(coding.alphabet)
+        alphabet = coding.alphabet if count <= 100 else f"{count:,} kinds"
         kind = f"text of up to {plural(coding.max_length, 'character')} from {alphabet}"
     elif classes := dataset.classes:
-        several = ", several a sample" * dataset.is_multilabel
+        several = ", several a sample" if dataset.is_multilabel else ""
         kind = f"{plural(len(classes), 'class', 'classes')}{several}: {abridged(classes)}"
     else:
         return "none"

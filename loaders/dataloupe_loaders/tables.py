@@ -46,25 +46,22 @@ def file_ids(names: list[str]) -> "pd.Series[str]":
 
 def numbered_ids(prefix: str, numbers: NDArray[Any]) -> "pd.Series[str]":
     """Return ids such as train_000123, for rising numbers."""
-    head, chunks = f"{prefix}_".encode(), []
-    # Written as bytes, since Arrow's own formatting takes a second for ten million.
-    for width, some in enumerate(np.split(numbers, numbers.searchsorted([10**6, 10**7, 10**8])), 6):
-        text = np.empty(
-            len(some),
-            [("head", f"S{len(head)}"), ("high", f"S{width - 6}"), ("middle", "S3"), ("low", "S3")],
-        )
-        thousands, low = np.divmod(some.astype(np.uint32), 1000)
-        text["head"], text["middle"], text["low"] = head, _TRIPLES[thousands % 1000], _TRIPLES[low]
-        text["high"] = _PLAIN[thousands // 1000] if width > 6 else b""
-        offsets = np.arange(len(some) + 1, dtype=np.int64) * text.itemsize
-        chunks.append(
-            pa.LargeStringArray.from_buffers(
-                len(some), pa.py_buffer(offsets), pa.py_buffer(text.view(np.uint8))
-            )
-        )
-    return pd.Series(
-        pa.chunked_array([c for c in chunks if len(c)], pa.large_string()), dtype="str"
-    )
+    head = f"{prefix}_".encode()
+    by_width = np.split(numbers, numbers.searchsorted([10**6, 10**7, 10**8]))
+    chunks = [_ids_of_width(head, some, n) for n, some in enumerate(by_width, 6) if len(some)]
+    return pd.Series(pa.chunked_array(chunks, pa.large_string()), dtype="str")
+
+
+def _ids_of_width(head: bytes, numbers: NDArray[Any], digits: int) -> pa.Array:
+    """Write the ids as bytes, since Arrow's own formatting takes a second for ten million."""
+    parts = [("head", f"S{len(head)}"), ("high", f"S{digits - 6}"), ("middle", "S3"), ("low", "S3")]
+    text = np.empty(len(numbers), parts)
+    thousands, low = np.divmod(numbers.astype(np.uint32), 1000)
+    text["head"], text["middle"], text["low"] = head, _TRIPLES[thousands % 1000], _TRIPLES[low]
+    text["high"] = _PLAIN[thousands // 1000] if digits > 6 else b""
+    offsets = np.arange(len(numbers) + 1, dtype=np.int64) * text.itemsize
+    buffers = pa.py_buffer(offsets), pa.py_buffer(text.view(np.uint8))
+    return pa.LargeStringArray.from_buffers(len(numbers), *buffers)
 
 
 def numbered_table(numbers: Mapping[str, NDArray[Any]], **columns: Any) -> pd.DataFrame:

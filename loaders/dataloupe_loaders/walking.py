@@ -25,12 +25,17 @@ def start_walking(folder: str) -> None:
 
     command = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", __file__, folder]
     child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    _under_way[folder] = lambda: child.communicate()[0] * (child.returncode == 0)
+
+    def output() -> bytes:
+        listed, _ = child.communicate()
+        return listed if child.returncode == 0 else b""
+
+    _under_way[folder] = output
 
 
 def walk(folder: str) -> Found:
     """Return all below a folder by relative POSIX path. Raises OSError if it cannot be listed."""
-    if listed := _under_way.pop(folder, bytes)():
+    if (output := _under_way.pop(folder, None)) and (listed := output()):
         return marshal.loads(listed)  # type: ignore[no-any-return]
     found: Found = [], [], [], []
     _walk(folder, "", (), found)

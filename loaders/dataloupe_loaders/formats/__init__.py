@@ -36,9 +36,8 @@ def find(name: str) -> Format:
 def detect(source: Source) -> list[str]:
     """Return the formats that claim source."""
     claims = [name for name in names() if find(name).detect(source)]
-    return [name for name in claims if name not in _YIELDING] or [
-        n for n in _YIELDING if n in claims
-    ][:1]
+    firm = [name for name in claims if name not in _YIELDING]
+    return firm or [name for name in _YIELDING if name in claims][:1]
 
 
 def choose(source: Source) -> str:
@@ -56,9 +55,10 @@ def choose(source: Source) -> str:
 def _unrecognised(source: Source) -> DatasetError:
     if len(source.names) == 1 and (cause := explain_content(source.read(source.names[0], 512))):
         return DatasetError(f"{source.describe(source.names[0])}: {cause}")
+    content = f"It holds {abridged(source.names, 5)}." if source.names else "It is empty."
     return DatasetError(
         f"{source.path}: no images found, and no other format ({', '.join(names())}) matches. "
-        + (f"It holds {abridged(source.names, 5)}." if source.names else "It is empty.")
+        f"{content}"
     )
 
 

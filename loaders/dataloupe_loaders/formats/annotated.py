@@ -13,16 +13,11 @@ from dataloupe_loaders.wording import words
 _MOST_SNIFFED = 8
 _YOLO_LINE = re.compile(rb"\s*\d+([ \t]+[\d.eE+-]+){4,}\s*$", re.MULTILINE)
 _COCO_KEY = re.compile(rb'"(images|annotations)"\s*:\s*\[\s*(\]|\{[^{}]*?"(file_name|image_id)")')
+_VOC_TAG = re.compile(rb"<annotation")
 _PICTURES = {"images", "image", "img", "imgs", "jpeg", "jpg", "photos", "rgb"}
 _MASKS = {
-    "masks",
-    "mask",
-    "labels",
-    "annotations",
-    "segmentation",
-    "segmentations",
-    "gt",
-    "trimaps",
+    *("masks", "mask", "labels", "annotations"),
+    *("segmentation", "segmentations", "gt", "trimaps"),
 }
 _QUALIFIERS = {*SPLIT_NAMES, "class", "object", "aug", "png", "set", "zip", "tar", "gz", "tgz"}
 
@@ -39,9 +34,8 @@ def find_annotations(source: Source) -> Annotations | None:
     texts, xmls = source.ending_in(".txt"), source.ending_in(".xml")
     lists = _split_lists(source, texts)
     stems = {stem(name) for name in source.image_names} if texts or xmls else set()
-    if (own := [name for name in xmls if stem(name) in stems]) and _any_start(
-        source, own, rb"<annotation"
-    ):
+    own = [name for name in xmls if stem(name) in stems]
+    if own and _any_start(source, own, _VOC_TAG):
         main = [name for name in lists if "/main/" in f"/{name.lower()}"]
         return Annotations("VOC", own, main or lists)
     own = [name for name in texts if stem(name) in stems]
@@ -50,11 +44,8 @@ def find_annotations(source: Source) -> Annotations | None:
     jsons = source.ending_in(".json")
     coco = [name for name in jsons[: 4 * _MOST_SNIFFED] if _any_start(source, [name], _COCO_KEY)]
     by_split = {split_in(name.rpartition("/")[2]): name for name in reversed(coco)}
-    return (
-        Annotations("COCO", coco, [name for split, name in by_split.items() if split])
-        if coco
-        else None
-    )
+    lists = [name for split, name in by_split.items() if split]
+    return Annotations("COCO", coco, lists) if coco else None
 
 
 def _split_lists(source: Source, texts: list[str]) -> list[str]:
@@ -80,9 +71,8 @@ def mask_folders(folders: Iterable[str]) -> tuple[str, ...]:
 def _has_pictures(masks: str, siblings: set[str]) -> bool:
     """Say whether there is an images folder, or train beside train_labels."""
     bare = masks.rpartition("_")[0]
-    return (bare in siblings and bool(split_in(bare))) or any(
-        _is_named(n, _PICTURES) for n in siblings
-    )
+    is_beside_split = bare in siblings and bool(split_in(bare))
+    return is_beside_split or any(_is_named(name, _PICTURES) for name in siblings)
 
 
 def _is_named(folder: str, kind: set[str]) -> bool:
@@ -91,11 +81,7 @@ def _is_named(folder: str, kind: set[str]) -> bool:
 
 
 def _any_start(
-    source: Source,
-    names: list[str],
-    pattern: bytes | re.Pattern[bytes],
-    *,
-    or_all_empty: bool = False,
+    source: Source, names: list[str], pattern: re.Pattern[bytes], *, or_all_empty: bool = False
 ) -> bool:
     heads = [source.read(name, 2**16) for name in names[:: max(1, len(names) // _MOST_SNIFFED)]]
-    return any(re.search(pattern, head) for head in heads) or (or_all_empty and not any(heads))
+    return any(map(pattern.search, heads)) or (or_all_empty and not any(heads))

@@ -3,12 +3,13 @@
 import io
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.lib import format as npy
 
 from dataloupe_loaders import cache
 from dataloupe_loaders.account import Ledger
@@ -38,44 +39,39 @@ def arrays_in(source: Source, name: str) -> list[NamedArray]:
     elif (head := source.read(name, 512)).startswith(b"PK"):
         with damage_reported(where):
             members = Zip(as_seekable(source, name))
-            arrays = [
-                _npy_array(members, each, name, each[:-4]) for each in members.ending_in(".npy")
-            ]
+            inside = members.ending_in(".npy")
+            arrays = [_npy_array(members, each, name, each[:-4]) for each in inside]
     else:
         raise wrong_content(where, head, "an NPZ file")
     if [each.key for each in arrays] == ["arr_0"]:
         arrays[0].key = ""
-    # A header can promise any size at no cost to the file.
-    if huge := [
-        a
-        for a in arrays
-        if a.shape and (a.shape[0] > MAX_ROWS or math.prod(a.shape[1:]) > MAX_IMAGE_VALUES)
-    ]:
+    if huge := next(filter(_is_huge, arrays), None):
         raise DatasetError(
-            f"{where}: {huge[0]} has the shape {huge[0].shape}. The limits are {MAX_ROWS:,} rows "
-            f"of {MAX_IMAGE_VALUES:,} values."
+            f"{where}: {huge} has the shape {huge.shape}. "
+            f"The limits are {MAX_ROWS:,} rows of {MAX_IMAGE_VALUES:,} values."
         )
     return arrays
+
+
+def _is_huge(array: NamedArray) -> bool:
+    """A header can promise any size at no cost to the file."""
+    rows, *image_shape = array.shape or (0,)
+    return rows > MAX_ROWS or math.prod(image_shape) > MAX_IMAGE_VALUES
 
 
 def _npy_array(source: Source, name: str, file: str, key: str) -> NamedArray:
     where = source.describe(name)
     with source.open(name) as stream:
         try:
-            version = np.lib.format.read_magic(stream)
-            read = (
-                np.lib.format.read_array_header_1_0
-                if version == (1, 0)
-                else np.lib.format.read_array_header_2_0
-            )
+            is_first_version = npy.read_magic(stream) == (1, 0)
+            read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
             shape, is_fortran, dtype = read(stream)
         except Exception as error:  # NumPy passes on what Python's own parser raises
             raise wrong_content(where, source.read(name, 512), "an NPY array") from error
         header_bytes = stream.tell()
     size = math.prod(shape) * dtype.itemsize
-    if not dtype.hasobject and (
-        min(shape, default=0) < 0 or source.size(name) - header_bytes < size
-    ):
+    is_whole = min(shape, default=0) >= 0 and source.size(name) - header_bytes >= size
+    if not (is_whole or dtype.hasobject):
         raise damaged(where, f"its header promises the shape {shape}")
 
     def locate() -> Span:
@@ -91,9 +87,8 @@ def _npy_array(source: Source, name: str, file: str, key: str) -> NamedArray:
         span = locate()
         if not size:
             return np.empty(shape, dtype)
-        return np.memmap(span.path, dtype, "r", span.offset, shape, "F" if is_fortran else "C")[
-            rows
-        ]
+        order: Literal["C", "F"] = "F" if is_fortran else "C"
+        return np.memmap(span.path, dtype, "r", span.offset, shape, order)[rows]
 
     def as_images(arrangement: Arrangement) -> ImageSource:
         if is_fortran:
@@ -125,21 +120,20 @@ def _hdf5_arrays(where: str, name: str, path: Path) -> Iterator[NamedArray]:
     except (OSError, RuntimeError, KeyError) as error:
         with path.open("rb") as raw:
             head = raw.read(512)
-        raise (
-            damaged(where, error) if b"HDF" in head else wrong_content(where, head, "an HDF5 file")
-        ) from error
+        if b"HDF" in head:
+            raise damaged(where, error) from error
+        raise wrong_content(where, head, "an HDF5 file") from error
     if len(found) > MAX_ARRAYS:
         raise DatasetError(
             f"{where}: it has over {MAX_ARRAYS:,} arrays. Images must be the rows of one."
         )
     for key, shape, dtype, offset in found:
-        span = None if offset is None else Span(path, offset, math.prod(shape) * dtype.itemsize)
-        as_images = (
-            partial(_mapped, span, dtype) if span else partial(ChunkedImages, path, key, shape)
-        )
-        yield NamedArray(
-            name, key, shape, dtype, partial(_hdf5_values, where, path, key), as_images
-        )
+        values = partial(_hdf5_values, where, path, key)
+        as_images: Callable[[Arrangement], ImageSource] = partial(ChunkedImages, path, key, shape)
+        if offset is not None:
+            span = Span(path, offset, math.prod(shape) * dtype.itemsize)
+            as_images = partial(_mapped, span, dtype)
+        yield NamedArray(name, key, shape, dtype, values, as_images)
 
 
 def _open_hdf5(path: Path) -> Any:

@@ -59,6 +59,7 @@ _CIFAR100 = _Design(
 )
 _DESIGNS = {batch: design for design in (_CIFAR10, _CIFAR100) for batch in design.batches}
 _CIFAR10_BATCH_SIZE = 10_000
+_CIFAR100_RECORD_BYTES = 3074
 
 
 @dataclass(frozen=True)
@@ -131,8 +132,10 @@ def _is_cifar100(source: Source, name: str, edition: _Edition) -> bool:
     companions = {edition.name("meta"), edition.name("fine_label_names.txt")}
     if companions & set(source.surroundings().other_names):
         return True
+    if not edition.suffix:
+        return source.read(name, 1) == b"\x80"  # as a pickle starts
     size = source.size(name)
-    return size > 0 and size % 3074 == 0 if edition.suffix else source.read(name, 1) == b"\x80"
+    return size > 0 and size % _CIFAR100_RECORD_BYTES == 0
 
 
 def _one_edition(source: Source) -> tuple[_Edition, _Design]:
@@ -140,9 +143,7 @@ def _one_edition(source: Source) -> tuple[_Edition, _Design]:
     if not editions:
         raise DatasetError(f"{source.path}: no CIFAR batches, such as data_batch_1, found.")
     if len(editions) > 1:
-        places = " and ".join(
-            source.describe(edition.name("*" + edition.suffix)) for edition in editions
-        )
+        places = " and ".join(source.describe(each.name(f"*{each.suffix}")) for each in editions)
         raise DatasetError(f"There are several CIFAR datasets here: {places}. Open just one.")
     return next(iter(editions.items()))
 

@@ -72,9 +72,8 @@ def _convert(where: str, batch: dict[str, Any], label_keys: tuple[str, ...], fol
         )
     data = batch["data"]
     if not isinstance(data, np.ndarray) or data.dtype != np.uint8 or data.shape[1:] != (3072,):
-        found = (
-            f"{data.dtype} {data.shape}" if isinstance(data, np.ndarray) else type(data).__name__
-        )
+        is_array = isinstance(data, np.ndarray)
+        found = f"{data.dtype} {data.shape}" if is_array else type(data).__name__
         raise DatasetError(f"{where}: data must be a uint8 array of N×3072, but is {found}.")
     if not len(data):
         raise DatasetError(f"{where}: the batch holds no images.")

@@ -56,17 +56,12 @@ def read(
     joins: list[Joined] = []
     annotations = find_annotations(source) if source.other_names else None
     if annotations:
-        _pass_over(
-            annotations,
-            images,
-            ledger,
-            keeps_folders=bool(layout) or options.get("labels") == "folder",
-        )
+        keeps_folders = bool(layout) or options.get("labels") == "folder"
+        _pass_over(annotations, images, ledger, keeps_folders=keeps_folders)
     if manifest not in (None, "none"):
         sheets = _named_sheets(source, images, manifest, ledger, options)
-        joins = join_all(
-            sheets, images.files(), ledger, options, folder=_inside(source, root), are_named=True
-        )
+        start = _inside(source, root)
+        joins = join_all(sheets, images.files(), ledger, options, folder=start, are_named=True)
     elif manifest is None and source.other_names:
         files = images.files()
         tables = source.ending_in(*(_BESIDE_ANNOTATIONS if annotations else SUFFIXES))
@@ -87,9 +82,8 @@ def read(
 
 
 def _without_masks(source: Source, masks: tuple[str, ...], ledger: Ledger) -> list[str]:
-    ledger.ignore(
-        (name for name in source.image_names if name.startswith(masks)), "a mask, which is not read"
-    )
+    left_out = (name for name in source.image_names if name.startswith(masks))
+    ledger.ignore(left_out, "a mask, which is not read")
     ledger.note(
         f"The images in {abridged(sorted(masks), 4)} are taken for annotations, and were not read. "
         'To see them too, pass layout="flat".'
@@ -115,12 +109,9 @@ def _split_lists(
 ) -> list[Joined]:
     if any(place.split for place in images.places):
         return []
-    files = images.files()
-    sheets = [
-        s
-        for name in annotations.split_lists
-        for s in read_sheets(source, name, files.knows, ledger, {})
-    ]
+    files, sheets = images.files(), []
+    for name in annotations.split_lists:
+        sheets += read_sheets(source, name, files.knows, ledger, {})
     joins = join_all(sheets, files, ledger, {})
     for joined in joins:
         joined.table = joined.table[[]].assign(split=joined.sheet.split or "trainval")
@@ -135,12 +126,11 @@ def _named_sheets(
     options: ManifestOptions,
 ) -> list[Sheet]:
     knows, sheets = images.files().knows, []
-    if isinstance(given, str | os.PathLike):
-        # On a command line, several are separated by commas.
-        is_list = isinstance(given, str) and all(
-            n.lower().endswith(SUFFIXES) for n in given.split(",")
-        )
-        given = str(given).split(",") if is_list else [given]
+    if isinstance(given, str):
+        listed = given.split(",")  # as on a command line
+        given = listed if all(each.lower().endswith(SUFFIXES) for each in listed) else [given]
+    elif isinstance(given, os.PathLike):
+        given = [given]
     for each in given:
         path = Path(each).expanduser()
         if (name := _inside(source, each)) in source.other_names:

@@ -16,13 +16,8 @@ Parts = tuple[str, ...]
 _CONTAINERS = ("images", "image", "img", "imgs", "jpegimages", "data", "samples", "photos", "jpg")
 _FILLER = {*_CONTAINERS, "set", "dataset", "split", "files", "jpeg", "png", "v"}
 _LESSER_SPLITS = (
-    "unlabeled",
-    "unlabelled",
-    "eval",
-    "evaluation",
-    "holdout",
-    "predict",
-    "prediction",
+    *("unlabeled", "unlabelled", "holdout"),
+    *("eval", "evaluation", "predict", "prediction"),
 )
 _SHARD = re.compile(
     r"(.*(shard|part|batch|chunk|train|val|test|data|images).*?\d+|\d{5,}|.*z-\d{3})\W*(of\W*\d+)?"
@@ -44,7 +39,6 @@ def interpret(
     plain = {folder: _without_archives(folder) for folder in folders}
     depth = _wrapper_depth(plain.values(), is_archive or plain.keys() != set(plain.values()))
     inner = {folder: parts[depth:] for folder, parts in plain.items()}
-    shown = "".join(["*/"] * depth)
     if nested := _nested_datasets(inner.values()):
         ledger.note(
             f"The splits inside {abridged(sorted(nested), 3)} are read as those of one dataset. "
@@ -54,11 +48,12 @@ def interpret(
         lifted |= {f: parts for f, parts in inner.items() if parts and _split_of(parts[0])}
         found = interpret(set(lifted.values()), ledger, is_archive=False)
         return {f: found[lifted[f]] if f in lifted else Place(None, None) for f in inner}
-    if splits := _split_folders(set(inner.values()), ledger, shown):
+    if splits := _split_folders(set(inner.values()), ledger, wrappers="*/" * depth):
         places = _within_splits(inner, splits)
     elif _are_splits_within_classes(inner.values()):
         places = {
-            f: Place(p[1].lower() if p[1:] else None, p[0] if p else None) for f, p in inner.items()
+            folder: Place(parts[1].lower() if parts[1:] else None, parts[0] if parts else None)
+            for folder, parts in inner.items()
         }
     else:
         labels = _labels(set(inner.values()), "")
@@ -70,10 +65,8 @@ def interpret(
 def follow(pattern: str, folders: Collection[Parts]) -> dict[Parts, Place]:
     """Give places by the user's pattern, such as "*/split/class"."""
     roles = [] if pattern == "flat" else str(pattern).strip("/").split("/")
-    if (
-        not set(roles) <= {"split", "class", "*"}
-        or max(roles.count("split"), roles.count("class")) > 1
-    ):
+    has_repeats = roles.count("split") > 1 or roles.count("class") > 1
+    if has_repeats or not set(roles) <= {"split", "class", "*"}:
         raise DatasetError(
             'layout must be "flat", or name each level of folders as split, class or *, as in '
             f'"*/split/class". It is {pattern!r}.'
@@ -90,10 +83,8 @@ def is_container(name: str) -> bool:
 
 
 def _stem(name: str) -> str:
-    suffix = max(
-        (each for each in ARCHIVE_SUFFIXES if name.lower().endswith(each)), key=len, default=""
-    )
-    return name[: len(name) - len(suffix)]
+    lengths = [len(suffix) for suffix in ARCHIVE_SUFFIXES if name.lower().endswith(suffix)]
+    return name[: -max(lengths)] if lengths else name
 
 
 def _without_archives(folder: Parts) -> Parts:
@@ -194,10 +185,8 @@ def _labels(folders: Collection[Parts], parent: str) -> dict[Parts, str | None]:
         if not (is_container(name) or repeats):
             break
         depth += 1
-    if (
-        all(map(is_container, names))
-        and len({squashed(name).strip("0123456789") for name in names}) == 1
-    ):
+    unnumbered = {squashed(name).strip("0123456789") for name in names}
+    if len(unnumbered) == 1 and all(map(is_container, names)):
         return _labels_below(folders, depth + 1)  # images_001, images_002
     return {folder: folder[depth] if len(folder) > depth else None for folder in folders}
 
@@ -212,19 +201,17 @@ def _note_nesting(
 ) -> None:
     """Say so if images lie below their class folder, since the inner one may be the real class."""
     for folder, place in places.items():
-        last = plain[folder][-1] if place.label else ""
-        if (
-            place.label
-            and last != place.label
-            and not is_container(last)
-            and last.lower() != place.split
-        ):
+        if not place.label:
+            continue
+        last = plain[folder][-1]
+        if last != place.label and not is_container(last) and last.lower() != place.split:
             roles = [
                 "split" if place.split and split_in(name) == place.split else "*"
                 for name in folder[:-1]
             ]
+            layout = "/".join([*roles, "class"])
             ledger.note(
-                f"Images in {'/'.join(folder)} have the label {place.label}. If the inner folders "
-                f'are the classes, pass layout="{"/".join([*roles, "class"])}".'
+                f"Images in {'/'.join(folder)} have the label {place.label}. "
+                f'If the inner folders are the classes, pass layout="{layout}".'
             )
             return

@@ -176,9 +176,8 @@ def _read_split(source: Source, name: str, images: list[str], labels: list[str])
     _check_twins(source, labels)
     images_path = source.describe(images[0])
     pixels, shape = _payload(source, images[0], "images")
-    clues = {
-        images_path: family.recognise(Block(pixels, shape[1:], (0, 1)).stack(), source, images)
-    }
+    stack = Block(pixels, shape[1:], (0, 1)).stack()
+    clues = {images_path: family.recognise(stack, source, images)}
     codes, labels_path = None, ""
     if labels:
         labels_path = source.describe(labels[0])

@@ -76,10 +76,9 @@ class ImageFiles:
         ]
 
     def folder_table(self) -> pd.DataFrame:
-        splits, labels = (
-            [getattr(place, role) for place in self.places] for role in ("split", "label")
-        )
-        return pd.DataFrame({"split": self._spread(splits), "label": self._spread(labels)})
+        splits = self._spread([place.split for place in self.places])
+        labels = self._spread([place.label for place in self.places])
+        return pd.DataFrame({"split": splits, "label": labels})
 
     def table(
         self, joins: Sequence[Joined], ledger: Ledger, options: ManifestOptions
@@ -88,8 +87,8 @@ class ImageFiles:
         labels = options.get("labels")
         if not isinstance(labels, str | list | tuple | None):
             raise DatasetError(
-                "Labels for image files must come with their paths: pass a DataFrame of both to "
-                "dl.load."
+                "Labels for image files must come with their paths: "
+                "pass a DataFrame of both to dl.load."
             )
         is_own = labels in _OWN_LABELS
         if labels is not None and not is_own and not joins:
@@ -101,13 +100,8 @@ class ImageFiles:
         ledger.layout.insert(0, self._description())
         table, name = own.copy(), "label"
         if joins:
-            table, name = apply(
-                own,
-                joins,
-                self.names,
-                ledger,
-                options | {"labels": NO_LABELS} if is_own else options,
-            )
+            for_manifests = options | {"labels": NO_LABELS} if is_own else options
+            table, name = apply(own, joins, self.names, ledger, for_manifests)
         is_by_manifest = any("label" in each.table for each in joins)
         if not is_by_manifest or own["split"].notna().any():
             ledger.notes += self._guesses.notes
@@ -126,17 +120,15 @@ class ImageFiles:
         """Give every file its folder's value."""
         order = natural_order({value for value in values if value})
         codes: dict[str | None, int] = {name: code for code, name in enumerate(order)}
-        return classes_column(
-            np.array([codes.get(v, -1) for v in values])[self._folder_of_file], order
-        )
+        by_folder = np.array([codes.get(value, -1) for value in values])
+        return classes_column(by_folder[self._folder_of_file], order)
 
     def _differ_in_case(self) -> bool:
         """Say whether splits spell a class differently. Side by side, Cat and cat are two."""
         loose = {(place.split, place.label.casefold()) for place in self.places if place.label}
         exact = {(place.split, place.label) for place in self.places if place.label}
-        return len(loose) == len(exact) and len({name.casefold() for name in self.classes}) < len(
-            self.classes
-        )
+        caseless = {name.casefold() for name in self.classes}
+        return len(loose) == len(exact) and len(caseless) < len(self.classes)
 
     def _description(self) -> str:
         splits = sorted({place.split for place in self.places if place.split}, key=split_order)

@@ -17,16 +17,10 @@ def add_labels(source: Source, parts: list[Part], ledger: Ledger) -> None:
     source = source.surroundings()
     names = [n for n in source.ending_in(".csv", ".txt") if _WORDS & {*words(n.rpartition("/")[2])}]
     for part in parts:
-        own = [
-            n
-            for n in names
-            if (split_of_path(n) or NO_SPLIT) == part.split and n not in ledger.used
-        ]
-        if (
-            len(own) != 1
-            or len(part.table.columns)
-            or sum(p.split == part.split for p in parts) > 1
-        ):
+        unused = (name for name in names if name not in ledger.used)
+        own = [name for name in unused if (split_of_path(name) or NO_SPLIT) == part.split]
+        is_whole_split = sum(each.split == part.split for each in parts) == 1
+        if len(own) != 1 or len(part.table.columns) or not is_whole_split:
             continue
         [sheet] = read_sheets(source, own[0], bool, ledger, {"header_row": 0})
         table, count = sheet.table, len(part.images)

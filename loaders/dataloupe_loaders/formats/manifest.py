@@ -3,9 +3,10 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
 from dataloupe_loaders.about import Credit
 from dataloupe_loaders.account import Ledger
@@ -22,16 +23,7 @@ from dataloupe_loaders.sources import Folder, SingleFile, Source, files_in, is_i
 from dataloupe_loaders.wording import as_unicode
 
 _PROBED_ROWS = 50
-_HOMES_OF_LISTS = (
-    "meta",
-    "metadata",
-    "annotations",
-    "labels",
-    "splits",
-    "lists",
-    "manifests",
-    "csv",
-)
+_LIST_HOMES = ("meta", "metadata", "annotations", "labels", "splits", "lists", "manifests", "csv")
 
 
 def detect(source: Source) -> bool:
@@ -59,7 +51,7 @@ def read(
     sheets = read_sheets(source, name, is_image_name, own, options)
     if not (folder := _where_paths_lead(sheets, start, options.get("images"))):
         # The lists of a dataset often have a folder of their own, beside that of the images.
-        is_aside = root is None and start.name.lower() in _HOMES_OF_LISTS
+        is_aside = root is None and start.name.lower() in _LIST_HOMES
         folder, own = Folder(start.parent if is_aside else start), Ledger()
         if not folder.image_names and (archives := folder.ending_in(*ARCHIVE_SUFFIXES)):
             folder = Mounted(folder, archives)
@@ -82,10 +74,9 @@ def read(
 
 def _where_paths_lead(sheets: Sequence[Sheet], start: Path, column: str | None) -> Folder | None:
     """List just the folders that the paths name, if they lead to files, and not all below start."""
-    paths = []
-    for sheet in sheets:
-        if (name := path_column(sheet, Files([], []), column, Ledger())) is not None:
-            paths += [path.replace("\\", "/") for path in paths_in(sheet.table[name]) if path]
+    found = ((sheet.table, path_column(sheet, Files([], []), column, Ledger())) for sheet in sheets)
+    columns = [(table, name) for table, name in found if name is not None]
+    paths = [path for table, name in columns for path in _slashed(table[name]) if path]
     probes = paths[:: max(1, len(paths) // _PROBED_ROWS)]
     if 2 * sum(os.path.isfile(start / path) for path in probes) <= len(probes):  # noqa: PTH113
         return None
@@ -97,14 +88,14 @@ def _where_paths_lead(sheets: Sequence[Sheet], start: Path, column: str | None) 
         folder: f"{folder.relative_to(top).as_posix()}/".removeprefix("./") for folder in folders
     }
     names = [prefixes[folder] + name for folder in folders for name in files_in(folder)]
-    for sheet in sheets if not is_below else ():
-        name = path_column(sheet, Files([], []), column, Ledger())
-        moved = (
-            p and os.path.relpath(start / p.replace("\\", "/"), top)
-            for p in paths_in(sheet.table[name])
-        )
-        sheet.table[name] = list(moved)
+    if not is_below:
+        for table, name in columns:
+            table[name] = [p and os.path.relpath(start / p, top) for p in _slashed(table[name])]
     return Folder(top, names)
+
+
+def _slashed(column: "pd.Series[Any]") -> list[str]:
+    return [path.replace("\\", "/") for path in paths_in(column)]
 
 
 def _account_for_others(

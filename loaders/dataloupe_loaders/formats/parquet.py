@@ -144,6 +144,6 @@ def _check_one_configuration(source: Source, names: list[str]) -> None:
         homes.setdefault(split_of_path(name) or NO_SPLIT, set()).add(home)
     if several := next((h for split, h in homes.items() if len(h) > 1 and split != NO_SPLIT), None):
         raise DatasetError(
-            f"{source.path} holds several datasets, in {abridged(sorted(several))}. Open one of "
-            "those."
+            f"{source.path} holds several datasets, in {abridged(sorted(several))}. "
+            "Open one of those."
         )

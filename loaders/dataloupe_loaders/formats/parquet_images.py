@@ -39,9 +39,9 @@ class ParquetImages(LazyImages):
     def _load(self, row: int) -> bytes | Pixels:
         if (cell := self.cell(row)) is None:
             raise DatasetError("the row has no image")
-        return (
-            self.arrangement.upright(np.array(cell)[None])[0] if self.arrangement else bytes(cell)
-        )
+        if self.arrangement:
+            return self.arrangement.upright(np.array(cell)[None])[0]
+        return bytes(cell)
 
     def fingerprint(self) -> tuple[str, str]:
         return f"{self._file.path} {self._leaf}", self._file.stamp

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
-from typing import Any, Unpack
+from typing import IO, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,7 @@ from dataloupe_loaders.fields import from_text
 from dataloupe_loaders.formats.labels_beside import add_labels
 from dataloupe_loaders.formats.pixel_csv_design import Design, PixelOptions, design_of
 from dataloupe_loaders.images import Block, MappedImages
-from dataloupe_loaders.pixel_columns import (
-    spelled_stack,
-)
+from dataloupe_loaders.pixel_columns import spelled_stack
 from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import NO_SPLIT, split_of_path, split_order
@@ -86,10 +84,9 @@ def _part(source: Source, name: str, design: Design, ledger: Ledger, options: Pi
     arrangement = arrange(name, rows.shape[1:], lambda: rows[:64], ledger, options)
     block = Block.whole_file(path, arrangement.stored_shape, arrangement.axes, dtype=path.name)
     ledger.layout.append(f"{name} ({design.encoding}, a row of pixels for each image)")
-    ledger.notes += [design.note] if design.note else []
-    table = pd.DataFrame(
-        {title: from_text(column, ledger, options) for title, column in table.items()}
-    )
+    if design.note:
+        ledger.note(design.note)
+    table = pd.DataFrame({title: from_text(table[title], ledger, options) for title in table})
     return Part(MappedImages(block), table, split_of_path(name) or NO_SPLIT, has_pixels=True)
 
 
@@ -108,63 +105,55 @@ def _convert(where: str, path: Path, design: Design, target: Path) -> bool:
             if not np.array_equal(stored, pixels, equal_nan=True):
                 break
             out.write(stored.tobytes())
-            tables.append(
-                table.select(others)
-                .append_column("", pa.nulls(len(table), pa.string()))
-                .to_pandas()
-            )
+            # A table without any column would lose its number of rows.
+            fields = table.select(others).append_column("", pa.nulls(len(table), pa.string()))
+            tables.append(fields.to_pandas())
         else:
-            pd.concat(tables or [pd.DataFrame()], ignore_index=True).to_parquet(
-                target.with_name("fields.parquet")
-            )
+            whole = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+            whole.to_parquet(target.with_name("fields.parquet"))
             return True
     target.unlink()
     return False
 
 
-def _blocks(where: str, path: Path, design: Design) -> Iterator[tuple[Any, Any]]:
+def _open_csv(file: IO[bytes], design: Design) -> Any:
     import pyarrow.csv
 
-    is_spelled = len(design.pixels) == 1
-    types = dict.fromkeys(design.titles, pa.string()) | dict.fromkeys(
-        () if is_spelled else design.pixels, pa.float32()
+    def unless_blank(row: Any) -> str:
+        return "error" if row.text.strip(f"{design.separator} ") else "skip"
+
+    types = dict.fromkeys(design.titles, pa.string())
+    if len(design.pixels) > 1:
+        types |= dict.fromkeys(design.pixels, pa.float32())
+    reading = pyarrow.csv.ReadOptions(
+        skip_rows=design.skipped_lines,
+        column_names=design.titles,
+        encoding=design.encoding,
+        block_size=_BLOCK_BYTES,
     )
-    options = {
-        "read_options": pyarrow.csv.ReadOptions(
-            skip_rows=design.skipped_lines,
-            column_names=design.titles,
-            encoding=design.encoding,
-            block_size=_BLOCK_BYTES,
-        ),
-        "parse_options": pyarrow.csv.ParseOptions(
-            delimiter=design.separator,
-            invalid_row_handler=lambda row: (
-                "error" if row.text.strip(f"{design.separator} ") else "skip"
-            ),
-        ),
-        "convert_options": pyarrow.csv.ConvertOptions(
-            column_types=types,
-            null_values=[""],
-            strings_can_be_null=True,
-            decimal_point=design.decimal,
-        ),
-    }
+    parsing = pyarrow.csv.ParseOptions(delimiter=design.separator, invalid_row_handler=unless_blank)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=types, null_values=[""], strings_can_be_null=True, decimal_point=design.decimal
+    )
+    return pyarrow.csv.open_csv(file, reading, parsing, converting)
+
+
+def _blocks(where: str, path: Path, design: Design) -> Iterator[tuple[Any, Any]]:
     done = 0
     with (
         path.open("rb") as file,
         reporting(f"Converting {Path(where).name}", path.stat().st_size) as report,
     ):
         try:
-            for batch in pyarrow.csv.open_csv(file, **options):
+            for batch in _open_csv(file, design):
                 table, pixels = _filled_rows(where, batch, design.pixels, done)
                 done += len(table)
                 report(file.tell())
                 if len(table):
                     yield table, pixels
         except (pa.ArrowInvalid, ValueError) as error:
-            raise DatasetError(
-                f"{where}: a row is not like the others: {str(error)[:200]}"
-            ) from error
+            cause = str(error)[:200]
+            raise DatasetError(f"{where}: a row is not like the others: {cause}") from error
 
 
 def _filled_rows(where: str, batch: Any, columns: tuple[str, ...], done: int) -> tuple[Any, Any]:

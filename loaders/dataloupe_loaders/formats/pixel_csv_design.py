@@ -46,10 +46,8 @@ def design_of(source: Source, name: str, options: PixelOptions) -> Design | None
     except csv.Error:
         return None
     has_commas = separator != "," and any("," in c and _is_number(c) for row in rows for c in row)
-    design, wanted = (
-        Design(encoding, separator, "," if has_commas else "."),
-        options.get("header_row"),
-    )
+    design = Design(encoding, separator, "," if has_commas else ".")
+    wanted = options.get("header_row")
     for line, row in enumerate(rows[:_MOST_TITLE_ROWS], start=1):
         below = [each for each in rows[line:] if any(each)]
         if wanted and line != wanted:
@@ -80,11 +78,10 @@ def _is_number(cell: str) -> bool:
 
 def _are_numbers(row: Row) -> bool:
     """Say whether a long row is all numbers, but perhaps for a label that is no column's title."""
+    if sum(map(bool, row)) < FEWEST_UNNAMED:
+        return False
     words = [cell for cell in row if cell and not _is_number(cell)]
-    is_long = sum(map(bool, row)) >= FEWEST_UNNAMED
-    return is_long and (
-        not words or (len(words) == 1 and not _is_counting([c for c in row if c != words[0]]))
-    )
+    return not words or (len(words) == 1 and not _is_counting([c for c in row if c != words[0]]))
 
 
 def _is_counting(row: Row) -> bool:

@@ -90,8 +90,7 @@ def _converted(source: Source, name: str) -> Path:
 
     def build(folder: Path) -> None:
         images, labels = _checked(where, _load(source, name))
-        with (folder / "pixels").open("wb") as file:
-            file.write(np.ascontiguousarray(images.T).data)
+        (folder / "pixels").write_bytes(np.ascontiguousarray(images.T).data)
         # SVHN stores the digit 0 as label 10.
         (folder / "labels").write_bytes((labels % 10).astype(np.uint8).tobytes())
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
 from typing import Any, Unpack
@@ -97,12 +97,10 @@ def _last_dot(name: str) -> tuple[str, str]:
 
 def _samples(source: Source) -> Samples:
     """Group files as WebDataset does, unless the keys have dots of their own."""
-    keys = {_last_dot(name)[0] for name in source.other_names[:1000]}
-    has_dotted_keys = sum(
-        "." in key.rpartition("/")[2]
-        for key in keys & {_last_dot(n)[0] for n in source.image_names[:1000]}
-    )
-    split: Callable[[str], tuple[str, str]] = _last_dot if has_dotted_keys else _first_dot
+    others = {_last_dot(name)[0] for name in source.other_names[:1000]}
+    images = {_last_dot(name)[0] for name in source.image_names[:1000]}
+    has_dotted_keys = any("." in key.rpartition("/")[2] for key in others & images)
+    split = _last_dot if has_dotted_keys else _first_dot
     samples: Samples = defaultdict(dict)
     for name in source.names:
         key, ending = split(name)

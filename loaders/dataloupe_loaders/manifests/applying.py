@@ -54,18 +54,15 @@ def join_all(
             joins.append(joined)
             ledger.problems += trial.problems
             ledger.used.add(sheet.name)
-            descriptions.append(
-                f"{sheet.title} ({', '.join([*sheet.details, f'joined on {column}'])})"
-            )
+            details = ", ".join([*sheet.details, f"joined on {column}"])
+            descriptions.append(f"{sheet.title} ({details})")
         elif are_named:
             raise _names_nothing(sheet, column)
         elif is_usual(sheet.name):
             ledger.problem(sheet.name, "none of its rows names an image that is here")
             ledger.problems += trial.problems
-    if len(descriptions) > _MOST_DESCRIBED:
-        descriptions[_MOST_DESCRIBED:] = [
-            plural(len(descriptions) - _MOST_DESCRIBED, "more manifest")
-        ]
+    if (more := len(descriptions) - _MOST_DESCRIBED) > 0:
+        descriptions[_MOST_DESCRIBED:] = [plural(more, "more manifest")]
     ledger.layout += descriptions
     return joins
 
@@ -81,12 +78,11 @@ def apply(
     has_classes = are_classes(own["label"].cat.categories)
     if not has_classes and options.get("labels") != NO_LABELS:
         own = own.assign(label=own["label"].cat.set_categories([]))
-    tables, label_name = with_roles(
-        [each.table for each in joins], ledger, options, may_guess=not has_classes
-    )
+    tables = [each.table for each in joins]
+    tables, label_name = with_roles(tables, ledger, options, may_guess=not has_classes)
+    wants_splits = options.get("split_column") != NO_LABELS
     for joined, table in zip(joins, tables, strict=True):
-        is_named = options.get("split_column") != NO_LABELS
-        joined.table = _with_split(table, joined, own["split"]) if is_named else table
+        joined.table = _with_split(table, joined, own["split"]) if wants_splits else table
         if "label" in table:
             joined.table["label"] = as_text_labels(table["label"])
     rows = merge(joins, names, ledger, options.get("label_kind"))
@@ -96,13 +92,7 @@ def apply(
     is_listed = own.index.isin(rows.index)
     ledger.unlisted += [as_unicode(names[file]) for file in np.flatnonzero(~is_listed).tolist()]
 
-    whole = {"b": "boolean", "i": "Int64"}
-    gaps = {
-        n: whole[c.dtype.kind]
-        for n, c in rows.items()
-        if c.dtype.kind in whole and not is_listed.all()
-    }
-    table = rows.astype(gaps).reindex(own.index)
+    table = (rows if is_listed.all() else _nullable(rows)).reindex(own.index)
     splits = own["split"].astype("str")
     table["split"] = table["split"].astype("str").fillna(splits) if "split" in table else splits
     if "label" not in table:
@@ -117,6 +107,12 @@ def are_classes(folders: Collection[str]) -> bool:
     return len(folders) > 1 and not all(_STORAGE.fullmatch(name) for name in folders)
 
 
+def _nullable(table: pd.DataFrame) -> pd.DataFrame:
+    """Let truth values and whole numbers take gaps without changing their kind."""
+    types = {"b": "boolean", "i": "Int64"}
+    return table.astype({n: types[c.dtype.kind] for n, c in table.items() if c.dtype.kind in types})
+
+
 def _names_nothing(sheet: Sheet, column: Any) -> DatasetError:
     if not len(sheet.table):
         return DatasetError(f"{sheet.title}: it has no rows.")
@@ -127,8 +123,8 @@ def _names_nothing(sheet: Sheet, column: Any) -> DatasetError:
         )
     return DatasetError(
         f"{sheet.title}: no images found. Its column {column} names files such as "
-        f"{abridged(sheet.table[column].dropna(), 2)}, which are not beside it. Pass their folder "
-        "as root=."
+        f"{abridged(sheet.table[column].dropna(), 2)}, which are not beside it. "
+        "Pass their folder as root=."
     )
 
 
@@ -164,13 +160,12 @@ def _with_folder_labels(
     said = table["label"].astype(object)
     is_compared = (said.notna() & folders.notna()).to_numpy()
     differs = is_compared & (_caseless(table["label"]) != _caseless(folders))
-    do_agree = 2 * differs.sum() < is_compared.sum()
-    for file in np.flatnonzero(differs).tolist() if do_agree else ():
-        ledger.problem(
-            as_unicode(names[file]),
-            f"lies in the folder {folders.iat[file]}, but the manifest's label {said.iat[file]} is "
-            "used",
-        )
+    mostly_agree = 2 * differs.sum() < is_compared.sum()
+    if mostly_agree:
+        for file in np.flatnonzero(differs).tolist():
+            folder, label = folders.iat[file], said.iat[file]
+            reason = f"lies in the folder {folder}, but the manifest's label {label} is used"
+            ledger.problem(as_unicode(names[file]), reason)
     if ID_COLUMN not in table and (differs.any() or not is_listed[is_covered].all()):
         ledger.note(
             'Labels come from the manifest, not the folders. For those, pass labels="folder".'

@@ -42,14 +42,13 @@ def guess_encoding(data: bytes) -> str:
 
 def decoded(where: str, data: bytes, encoding: str, *, is_whole: bool = True) -> str:
     try:
-        return (
-            codecs.getincrementaldecoder(encoding)().decode(data, is_whole).removeprefix("\ufeff")
-        )
+        text = codecs.getincrementaldecoder(encoding)().decode(data, is_whole)
     except (LookupError, UnicodeError) as error:
         raise DatasetError(
-            f"{where}: it cannot be read as {encoding} text ({error}). Pass the right encoding, "
-            'as with encoding="cp1252".'
+            f"{where}: it cannot be read as {encoding} text ({error}). "
+            'Pass the right encoding, as with encoding="cp1252".'
         ) from error
+    return text.removeprefix("\ufeff")
 
 
 def guess_separator(text: str) -> str:
@@ -57,13 +56,11 @@ def guess_separator(text: str) -> str:
     lines = text[:_SAMPLE_CHARACTERS].splitlines()
     lines = lines[:-1] if len(text) > _SAMPLE_CHARACTERS and len(lines) > 1 else lines
     after_paths = [found[2] for line in lines if (found := _PATH_THEN_REST.match(line))]
-    if 2 * sum(mark in (" ", ":", "=") for mark in after_paths) > len(
-        after_paths
-    ) and not _pads_cells(lines):
+    is_list = 2 * sum(mark in (" ", ":", "=") for mark in after_paths) > len(after_paths)
+    if is_list and not _pads_cells(lines):
         return " "
-    present = [
-        mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) >= sum(map(bool, lines))
-    ]
+    filled = sum(map(bool, lines))
+    present = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) >= filled]
     if len(present) < 2:
         return present[0] if present else " "
 
@@ -136,9 +133,8 @@ def _list_rows(text: str, names_image: NamesImage) -> Rows:
         return pairs
     rows = {number: [pair[0], *" ".join(pair[1:]).split()] for number, pair in pairs.items()}
     # CelebA's header has no title over the paths.
-    lacks_one = [
-        n for n, row in rows.items() if len(row) == len(rests[0]) and not names_image(row[0])
-    ]
+    width = len(rests[0])
+    lacks_one = [n for n, row in rows.items() if len(row) == width and not names_image(row[0])]
     return rows | {number: ["file", *rows[number]] for number in lacks_one[:1]}
 
 

@@ -10,13 +10,7 @@ from dataloupe_loaders.manifests.delimited import decoded, guess_encoding
 from dataloupe_loaders.manifests.headers import counts_rows
 from dataloupe_loaders.manifests.joining import paths_in
 from dataloupe_loaders.manifests.matching import Files
-from dataloupe_loaders.manifests.sheets import (
-    DELIMITED,
-    JSON,
-    Reading,
-    Sheet,
-    read_sheets,
-)
+from dataloupe_loaders.manifests.sheets import DELIMITED, JSON, Reading, Sheet, read_sheets
 from dataloupe_loaders.sources import Source
 from dataloupe_loaders.splits import split_in
 from dataloupe_loaders.wording import words
@@ -24,20 +18,8 @@ from dataloupe_loaders.wording import words
 _USUAL_WORDS = {"metadata", "meta", "labels", "label", "annotations", "manifest", "gt", "truth"}
 _OTHER_WORDS = {
     *("prediction", "predictions", "pred", "preds", "results"),
-    *(
-        "boxes",
-        "box",
-        "bbox",
-        "bboxes",
-        "landmarks",
-        "embeddings",
-        "history",
-        "partition",
-        "features",
-        "names",
-        "map",
-        "mapping",
-    ),
+    *("boxes", "box", "bbox", "bboxes", "landmarks", "embeddings", "history", "partition"),
+    *("features", "names", "map", "mapping"),
     *("readme", "license", "licence", "credits", "attribution", "sources", "urls", "notes", "log"),
     *("md", "sha", "checksums", "requirements"),
 }
@@ -66,9 +48,8 @@ def find_sheets(
             if not is_usual(name) and not name.lower().endswith(DELIMITED):
                 ledger.problem(name, f"may be a manifest, but cannot be read: {error}")
                 continue
-            raise DatasetError(
-                f'{error} To open the images without it, pass manifest="none".'
-            ) from error
+            advice = 'To open the images without it, pass manifest="none".'
+            raise DatasetError(f"{error} {advice}") from error
         for sheet in found:
             is_bare_list = len(sheet.table.columns) < 2 and not sheet.split
             is_doubtful = len(classes) > 1 and not sheet.has_header and not is_usual(name)
@@ -86,9 +67,8 @@ def _lists_classes(sheet: Sheet, classes: Collection[str]) -> bool:
         return False
     names = paths_in(table.iloc[:, 1])
     is_called_so = not {"classes", "categories"}.isdisjoint(words(sheet.name))
-    return len(set(names)) == len(names) and (
-        is_called_so or (len(classes) > 1 and set(names) == set(classes))
-    )
+    has_the_folders = len(classes) > 1 and set(names) == set(classes)
+    return len(set(names)) == len(names) and (is_called_so or has_the_folders)
 
 
 def is_usual(name: str) -> bool:
@@ -113,16 +93,14 @@ def _candidates(
         if own.startswith("~$") or is_plain_json or (number >= _MOST_TRIED and not is_usual(name)):
             continue
         is_other = not _OTHER_WORDS.isdisjoint(words(own)) or bool(_SUBMISSION.search(own))
-        if name.lower().endswith((*DELIMITED, *JSON)) and not _mentions_images(
-            source, name, files, reading
-        ):
+        is_text = name.lower().endswith((*DELIMITED, *JSON))
+        if is_text and not _mentions_images(source, name, files, reading):
             if is_usual(name) and not is_other and not name.lower().endswith((".txt", ".json")):
                 ledger.problem(name, "none of its first rows names an image that is here")
-            continue
-        if is_other:
-            ledger.ignore([name] * (not name.lower().endswith(".txt")), _BESIDE)
-        else:
+        elif not is_other:
             yield name
+        elif not name.lower().endswith(".txt"):
+            ledger.ignore([name], _BESIDE)
 
 
 def _mentions_images(source: Source, name: str, files: Files, reading: Reading) -> bool:
@@ -131,8 +109,7 @@ def _mentions_images(source: Source, name: str, files: Files, reading: Reading) 
     if encoding := reading.get("encoding"):
         text = decoded(name, head, encoding, is_whole=False)
     else:
-        text = head.decode(
-            "ascii" if head.isascii() and all(head) else guess_encoding(head), "replace"
-        )
+        is_ascii = head.isascii() and b"\0" not in head  # UTF-16 has zeros between its letters
+        text = head.decode("ascii" if is_ascii else guess_encoding(head), "replace")
     cells = (*_CELL.findall(text), *re.split(r"[\r\n,;|\t\"]", text))
     return bool(reading.get("separator")) or any(map(files.knows, cells))

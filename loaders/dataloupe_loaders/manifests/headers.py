@@ -81,12 +81,11 @@ def _is_like(row: list[str], data: list[str]) -> bool:
 
 def _without_titles(body: Rows, names_image: NamesImage) -> Rows:
     first = next((line for line, row in body.items() if any(map(names_image, _filled(row)))), 0)
-    width = len(_filled(body.get(first, [])))
+    model = _filled(body.get(first, []))
     return {
         line: row
         for line, row in body.items()
-        if line >= first
-        or (len(_filled(row)) == width and _is_like(_filled(row), _filled(body[first])))
+        if line >= first or (len(_filled(row)) == len(model) and _is_like(_filled(row), model))
     }
 
 
@@ -115,9 +114,8 @@ def _aligned(rows: Rows, header: int) -> Rows:
     if all(titles) or not (titles[0] and titles[-1]):
         return rows
     is_ragged = len({len(row) for line, row in rows.items() if line >= header}) > 1
-    fits = all(
-        len(_filled(row)) <= len(_filled(titles)) for line, row in rows.items() if line > header
-    )
+    width = len(_filled(titles))
+    fits = all(len(_filled(row)) <= width for line, row in rows.items() if line > header)
     return {line: _filled(row) for line, row in rows.items()} if is_ragged and fits else rows
 
 
@@ -125,9 +123,8 @@ def _titled(table: pd.DataFrame, titles: list[str]) -> pd.DataFrame:
     names: dict[int, str] = {}
     for number, title in enumerate(titles):
         is_nameless = not title or title.startswith("Unnamed: ")
-        is_index = (
-            is_nameless and number == 0 and table[0].str.isdecimal().all() and _has_paths(titles)
-        )
+        could_be_index = is_nameless and number == 0 and _has_paths(titles)
+        is_index = could_be_index and table[0].str.isdecimal().all()
         if not (is_index or (is_nameless and table[number].isna().all())):
             name = f"column_{number + 1}" if is_nameless else title
             names[number] = f"{name}_{number + 1}" if name in names.values() else name
@@ -145,9 +142,11 @@ def _untitled(
     if not len(table.columns):
         return table
     head: Any = table.head(200).fillna("")
-    path: Any = max(
-        table, key=lambda c: (sum(map(is_image_name, head[c])), sum(map(names_image, set(head[c]))))
-    )
+
+    def images_named(column: Any) -> tuple[int, int]:
+        return sum(map(is_image_name, head[column])), sum(map(names_image, set(head[column])))
+
+    path: Any = max(table, key=images_named)
     names = {column: f"column_{int(column) + 1}" for column in table} | {path: "path"}  # type: ignore[call-overload]
     others = []
     for column in table.columns.drop(path):
@@ -160,14 +159,12 @@ def _untitled(
         if len(others) > 1:
             ledger.note(
                 f"{name} has no header, so its column {int(others[0]) + 1} is taken for the "
-                "labels. "
-                f'Choose another, as with labels="{names[others[1]]}".'
+                f'labels. Choose another, as with labels="{names[others[1]]}".'
             )
         names[others[0]] = "label"
     return table.rename(columns=names)
 
 
 def _is_counter(column: "pd.Series[str]") -> bool:
-    return (
-        len(column) >= _FEWEST_COUNTED and column.is_unique and bool(column.str.isdecimal().all())
-    )
+    is_long = len(column) >= _FEWEST_COUNTED
+    return is_long and column.is_unique and bool(column.str.isdecimal().all())

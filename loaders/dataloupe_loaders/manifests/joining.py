@@ -1,7 +1,7 @@
 """A manifest's rows joined to the files that they name, with an account of what did not join."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,24 +31,41 @@ class Joined:
     """Each of those rows' file number."""
 
 
+class _Score(NamedTuple):
+    """How well a column names the images, with what counts most first."""
+
+    finds_files: bool
+    is_full: bool
+    has_extensions: bool
+    is_evident: bool
+    is_no_counter: bool
+    title_rank: int
+    found: int
+
+    def is_as_likely(self, other: "_Score") -> bool:
+        """Say whether only the order of titles, or the number found, sets two columns apart."""
+        return self[:-2] == other[:-2]
+
+
 def path_column(sheet: Sheet, files: Files, given: str | None, ledger: Ledger) -> Any | None:
     """Return the column that names the images, judged by its values and then by its title."""
     table = sheet.table
     if given is not None and (named := find_column(table, [given])) is not None:
         return named
-    scores = {
-        name: score for name in table if name != ID_COLUMN and (score := _score(sheet, name, files))
-    }
-    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    if len(ranked) > 1 and scores[ranked[0]][:5] == scores[ranked[1]][:5] and scores[ranked[0]][1]:
+    titles = (name for name in table if name != ID_COLUMN)
+    scores = {name: score for name in titles if (score := _score(sheet, name, files))}
+    if not scores:
+        return None
+    best, *rest = sorted(scores, key=scores.__getitem__, reverse=True)
+    if rest and scores[best].is_full and scores[best].is_as_likely(scores[rest[0]]):
         ledger.note(
-            f"The images are those in the column {ranked[0]}, though {ranked[1]} names some too. "
-            f'For those, pass images="{ranked[1]}".'
+            f"The images are those in the column {best}, though {rest[0]} names some too. "
+            f'For those, pass images="{rest[0]}".'
         )
-    return ranked[0] if ranked else None
+    return best
 
 
-def _score(sheet: Sheet, name: Any, files: Files) -> tuple[int, ...] | None:
+def _score(sheet: Sheet, name: Any, files: Files) -> _Score | None:
     column, title = sheet.table[name], squashed(str(name))
     cells = set(paths_in(column.iloc[:: max(1, len(column) // _JUDGED_ROWS)])) - {""}
     named, known = sum(map(is_image_name, cells)), sum(map(files.has, cells))
@@ -61,7 +78,7 @@ def _score(sheet: Sheet, name: Any, files: Files) -> tuple[int, ...] | None:
         return None
     rank = IMAGE_COLUMNS.index(title) if title in IMAGE_COLUMNS else len(IMAGE_COLUMNS)
     is_full = 2 * max(named, known) >= len(cells)
-    return known > 0, is_full, named > 0, is_id or named > 0, not is_counter, -rank, known
+    return _Score(known > 0, is_full, named > 0, is_id or named > 0, not is_counter, -rank, known)
 
 
 def paths_in(column: "pd.Series[Any]") -> list[str]:
@@ -76,9 +93,8 @@ def paths_in(column: "pd.Series[Any]") -> list[str]:
 def join(sheet: Sheet, column: Any, files: Files, folder: str | None, ledger: Ledger) -> Joined:
     """Match rows to files. folder, if given, is where the paths start instead of the sheet's."""
     table, paths = sheet.table, paths_in(sheet.table[column])
-    home = Home(
-        sheet.folder if folder is None else folder, sheet.split or split_of_path(sheet.name)
-    )
+    start = sheet.folder if folder is None else folder
+    home = Home(start, sheet.split or split_of_path(sheet.name))
     candidates = files.match(paths, home)
     numbers = np.full(len(table), -1)
     doubtful = []
@@ -96,8 +112,8 @@ def join(sheet: Sheet, column: Any, files: Files, folder: str | None, ledger: Le
             ledger.problem(f"{sheet.title}, line {table.index[row]}", "the row names no image")
     if 2 * len(doubtful) > len(table):
         raise DatasetError(
-            f"{sheet.title} does not say which folder its images are in: {doubtful[0]}. Pass that "
-            'folder as root=, or manifest="none" to open the images without it.'
+            f"{sheet.title} does not say which folder its images are in: {doubtful[0]}. "
+            'Pass that folder as root=, or manifest="none" to open the images without it.'
         )
     is_joined = numbers >= 0
     return Joined(sheet, table[is_joined].drop(columns=column), numbers[is_joined])

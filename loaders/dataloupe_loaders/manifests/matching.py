@@ -56,15 +56,7 @@ class Files:
             loose = self._as_moved(paths)
         loose = self._near_home(loose, exact, home)
         if same_split(home.split or "", "test"):
-            # Test images are often numbered from 1 again, and their folder may be absent.
-            loose = [
-                [
-                    f
-                    for f in found
-                    if not _stem(path).isdecimal() or same_split(self._splits[f] or "test", "test")
-                ]
-                for found, path in zip(loose, paths, strict=True)
-            ]
+            loose = [self._for_test(found, path) for found, path in zip(loose, paths, strict=True)]
         taken = {found[0] for found in exact if found}
         loose = [[file for file in found if file not in taken] for found in loose]
         return [a or b for a, b in zip(exact, self._best_spelled(loose, paths), strict=True)]
@@ -105,10 +97,11 @@ class Files:
         """Match a path that lacks leading folders, or one that starts outside the source."""
         key = _key(path)
         found = self._ending_in(len(key)).get(key, []) if path else []
-        for length in range(len(key) - 1, 0, -1) if not found and _ELSEWHERE.match(path) else ():
-            tail = self._ending_in(length).get(key[-length:], ())
-            if found := [file for file in tail if len(self._keys[file]) == length]:
-                break
+        if not found and _ELSEWHERE.match(path):
+            for length in range(len(key) - 1, 0, -1):
+                tail = self._ending_in(length).get(key[-length:], ())
+                if found := [file for file in tail if len(self._keys[file]) == length]:
+                    break
         if not is_image_name(path):
             return found
         return [file for file in found if _same_file_name(path, self.names[file])]
@@ -116,10 +109,8 @@ class Files:
     def _as_moved(self, paths: Sequence[str]) -> Candidates:
         """Match paths none of which fits, as after the top folder or the extensions changed."""
         keys = [_key(path) for path in paths]
-        own_top, their_top = (
-            _shared_folders(self._keys),
-            _shared_folders([k for k in keys if k[-1]]),
-        )
+        own_top = _shared_folders(self._keys)
+        their_top = _shared_folders([key for key in keys if key[-1]])
         found: Candidates = []
         for path, key in zip(paths, keys, strict=True):
             split = split_of_path(path.rpartition("/")[0])
@@ -129,7 +120,7 @@ class Files:
                     file
                     for file in self._ending_in(length).get(key[-length:], ())
                     if length >= min(len(key) - their_top, len(self._keys[file]) - own_top)
-                    and same_split(split or "", (split and self._splits[file]) or split or "")
+                    and (not split or same_split(split, self._splits[file] or split))
                 ]
             found.append(fitting)
         return found
@@ -144,6 +135,12 @@ class Files:
             if any(is_near(file) for found in (*exact, *loose) for file in found):
                 loose = [[file for file in found if is_near(file)] for found in loose]
         return loose
+
+    def _for_test(self, found: list[int], path: str) -> list[int]:
+        """Test images are often numbered from 1 again, and their folder may be absent."""
+        if not (found and _stem(path).isdecimal()):
+            return found
+        return [file for file in found if same_split(self._splits[file] or "test", "test")]
 
     def _best_spelled(self, loose: Candidates, paths: Sequence[str]) -> Candidates:
         """Where letter case or leading zeros are all that tells names apart, they count."""
@@ -162,9 +159,9 @@ class Files:
 
 def _clean(cell: str) -> str:
     path = _composed(cell.strip()).replace("\\", "/").removeprefix("file://")
-    return (
-        re.sub(r"/(\./|/)+", "/", path).removeprefix("./") if "./" in path or "//" in path else path
-    )
+    if "./" in path or "//" in path:
+        return re.sub(r"/(\./|/)+", "/", path).removeprefix("./")
+    return path
 
 
 def _composed(name: str) -> str:

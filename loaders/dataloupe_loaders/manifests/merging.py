@@ -12,6 +12,7 @@ from dataloupe_loaders.assembly import stacked
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.labels import spelled
 from dataloupe_loaders.manifests.joining import Joined
+from dataloupe_loaders.manifests.sheets import Sheet
 from dataloupe_loaders.wording import abridged
 
 _FEWEST_LONG_FORM = 10
@@ -20,7 +21,7 @@ _FEWEST_LONG_FORM = 10
 class _Claim(NamedTuple):
     """What one row says of an image."""
 
-    sheet: Any
+    sheet: Sheet
     line: int
     label: Any
     split: Any
@@ -93,9 +94,8 @@ def _refuse_rivals(
     """Two versions of the labels, or several folds, cannot both be meant."""
     for file, (one, *others) in contested.items():
         for other in others:
-            if one.sheet is not other.sheet and not (
-                one.split and other.split and one.split != other.split
-            ):
+            are_in_two_splits = one.split and other.split and one.split != other.split
+            if one.sheet is not other.sheet and not are_in_two_splits:
                 option = "sheet" if one.sheet.name == other.sheet.name else "manifest"
                 raise DatasetError(
                     f"{one.sheet.title} and {other.sheet.title} disagree: {names[file]} is "

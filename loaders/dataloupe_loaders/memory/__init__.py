@@ -133,11 +133,8 @@ def _named_parts(data: Mapping[Any, Any], ledger: Ledger, options: MemoryOptions
         }
         lists = [each for each in columns.values() if isinstance(each, list) and each]
         if any(is_image(each[0]) for each in lists) and frames.has_image_title(columns):
-            return _parts(
-                pd.DataFrame({n: pd.Series([*each]) for n, each in columns.items()}),
-                ledger,
-                options,
-            )
+            frame = pd.DataFrame({name: pd.Series([*each]) for name, each in columns.items()})
+            return _parts(frame, ledger, options)
         if any(map(is_array, columns.values())):
             arrays = [in_memory(name, each) for name, each in columns.items()]
             return parts_of_arrays("The mapping", arrays, ledger, options)[0]
@@ -167,12 +164,13 @@ def _is_pair(data: Any) -> bool:
     return isinstance(data, tuple | list) and len(data) == 2
 
 
+def _is_list_like(data: Any) -> bool:
+    return isinstance(data, Sized) and not isinstance(data, str | bytes | os.PathLike | Mapping)
+
+
 def _are_images_and_labels(data: Any) -> bool:
     """Tell (images, labels) from a list of two images, or of two (image, label) samples."""
-    not_lists = (str, bytes, os.PathLike, Mapping)
-    if not _is_pair(data) or not all(
-        isinstance(x, Sized) and not isinstance(x, not_lists) for x in data
-    ):
+    if not (_is_pair(data) and all(map(_is_list_like, data))):
         return False
     images, labels = data
     if not is_array(images) and not isinstance(images, list | tuple):
@@ -180,11 +178,8 @@ def _are_images_and_labels(data: Any) -> bool:
     if is_array(images):
         shape = tuple(labels.shape) if is_array(labels) else (len(labels),)
         if len(shape) == 2:  # one-hot rows, or a second image
-            return (
-                len(images.shape) > 2
-                and shape[0] == len(images)
-                and shape != tuple(images.shape[:2])
-            )
+            has_a_row_each = len(images.shape) > 2 and shape[0] == len(images)
+            return has_a_row_each and shape != tuple(images.shape[:2])
         # One image with a one-hot row is a sample.
         is_sample = is_one_colour_image(tuple(images.shape)) and shape != (len(images),)
         return len(shape) == 1 and len(images.shape) > 0 and not is_sample

@@ -30,9 +30,8 @@ from dataloupe_loaders.wording import abridged
 
 
 def is_huggingface(data: Any) -> bool:
-    return all(
-        hasattr(data, name) for name in ("features", "with_format", "select_columns", "num_rows")
-    )
+    telling = ("features", "with_format", "select_columns", "num_rows")
+    return all(hasattr(data, name) for name in telling)
 
 
 def has_image_title(titles: Iterable[Any]) -> bool:
@@ -91,7 +90,8 @@ def _from_pixel_columns(frame: pd.DataFrame, ledger: Ledger, options: MemoryOpti
     if all(isinstance(title, int) for title in frame):
         ends = frame.iloc[:200, [0, -1]].to_numpy().tolist()
         end, note = label_end(ends, len(pixels), options.get("labels"), options.get("shape"))
-        ledger.notes += [note] if note else []
+        if note:
+            ledger.note(note)
         if end:
             frame = frame.rename(columns={pixels.pop(0 if end == "first" else -1): "label"})
             options["labels"] = None
@@ -107,15 +107,12 @@ def from_values(
     if all(isinstance(value, str) or is_path(value) for value in values):
         return from_paths(values, table, ledger, options)
     ledger.layout.append("images in memory")
-    if (
-        all(map(is_array, values))
-        and len({(tuple(each.shape), each.dtype) for each in values}) == 1
-    ):
+    are_arrays = all(map(is_array, values))
+    if are_arrays and len({(tuple(each.shape), each.dtype) for each in values}) == 1:
         stack = in_memory("the images", np.stack([*map(as_numpy, values)]))
         return Part(stack_images(stack, ledger, options), table, has_pixels=True)
-    images = ValueImages(
-        len(values), values.__getitem__, arranging_like(values[0], ledger, options)
-    )
+    how = arranging_like(values[0], ledger, options)
+    images = ValueImages(len(values), values.__getitem__, how)
     return Part(images, table, has_pixels=is_array(values[0]))
 
 
@@ -126,20 +123,15 @@ def from_huggingface(data: Any, ledger: Ledger, options: MemoryOptions) -> Part:
     holding = holding or [name for name, kind in kinds.items() if kind in ("Array2D", "Array3D")]
     given, arrow = options.get("images"), data.with_format("arrow")
     if not holding or (given and given not in holding):
-        part = from_frame(
-            with_class_names(pd.DataFrame(list(data.with_format(None))), data), ledger, options
-        )
+        frame = pd.DataFrame(list(data.with_format(None)))
+        part = from_frame(with_class_names(frame, data), ledger, options)
     else:
         column = image_column(holding, given, ledger)
         others = arrow.remove_columns(holding)[:] if len(holding) < len(kinds) else None
         table = pd.DataFrame() if others is None else with_class_names(to_frame(others, None), data)
         is_file = kinds[column] == "Image"
-        fetch = partial(
-            _cell,
-            data.select_columns([column]).with_format("arrow" if is_file else "numpy"),
-            column,
-            is_file,
-        )
+        cells = data.select_columns([column]).with_format("arrow" if is_file else "numpy")
+        fetch = partial(_cell, cells, column, is_file)
         how = arranging_like(fetch(0) if len(data) else None, ledger, options)
         part = Part(ValueImages(len(data), fetch, how), table, has_pixels=not is_file)
         ledger.layout.append("a Hugging Face dataset")

@@ -39,16 +39,15 @@ def from_items(data: Any, ledger: Ledger, options: MemoryOptions) -> Part:
     if (limit := options.get("limit")) and limit < len(data):
         data = pytorch.Chosen(data, range(limit))
     failures: dict[int, Exception] = {}
-    labels = pytorch.stored_labels(data)
-    table = table_of(
-        [{"label": each} for each in labels] if labels else [*_records(data, key, failures)]
-    )
+    if labels := pytorch.stored_labels(data):
+        table = table_of([{"label": each} for each in labels])
+    else:
+        table = table_of([*_records(data, key, failures)])
     if len(failures) == len(data):
         raise DatasetError(f"{type(data).__name__}[0] fails: {failures[0]!r}") from failures[0]
     first = _first_image(data, key)
-    images = ValueImages(
-        len(data), partial(_image_at, data, key), arranging_like(first, ledger, options)
-    )
+    how = arranging_like(first, ledger, options)
+    images = ValueImages(len(data), partial(_image_at, data, key), how)
     for row, error in failures.items():
         images.fail([row], repr(error))
     ledger.layout.append("a map-style dataset")

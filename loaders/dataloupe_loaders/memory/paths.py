@@ -26,8 +26,8 @@ def from_paths(
     missing = [row for row, path in enumerate(full) if not os.path.isfile(path)]  # noqa: PTH113
     if len(missing) == len(full):
         raise DatasetError(
-            f"None of the files exists, such as {full[0]}. Pass the folder that the paths start "
-            "from as root=."
+            f"None of the files exists, such as {full[0]}. "
+            "Pass the folder that the paths start from as root=."
         )
     top = Path(os.path.commonpath({os.path.dirname(path) for path in full}))  # noqa: PTH120
     is_relative = not any(map(os.path.isabs, paths)) and top.is_relative_to(start)

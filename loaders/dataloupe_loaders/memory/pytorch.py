@@ -44,10 +44,8 @@ def descends_from(data: Any, kind: str) -> bool:
 def behind_loader(loader: Any) -> Any:
     """Return a data loader's samples, neither shuffled nor collated."""
     sampler = getattr(loader.batch_sampler, "sampler", loader.sampler)
-    if (
-        descends_from(loader.dataset, "IterableDataset")
-        or type(sampler).__name__ in _WHOLE_SAMPLERS
-    ):
+    is_stream = descends_from(loader.dataset, "IterableDataset")
+    if is_stream or type(sampler).__name__ in _WHOLE_SAMPLERS:
         return loader.dataset
     return Chosen(loader.dataset, sorted({int(index) for index in sampler}))
 
@@ -72,17 +70,14 @@ def with_classes(table: pd.DataFrame, data: Any, ledger: Ledger) -> pd.DataFrame
     while _is_subset(data):
         data = data.dataset
     names = getattr(data, "classes", None)
-    if (
-        "label" in table
-        and isinstance(names, list | tuple)
-        and not getattr(data, "target_transform", None)
-    ):
+    is_transformed = getattr(data, "target_transform", None)
+    if "label" in table and isinstance(names, list | tuple) and not is_transformed:
         try:
             table["label"] = named_classes(table["label"], [str(name) for name in names])
         except DatasetError:
             ledger.note(
-                "The labels do not fit .classes, so they keep their numbers. Name them with "
-                "classes=."
+                "The labels do not fit .classes, so they keep their numbers. "
+                "Name them with classes=."
             )
     return table
 

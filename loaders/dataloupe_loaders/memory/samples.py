@@ -24,15 +24,14 @@ def take_apart(sample: Any, key: str | None) -> tuple[Any, Record]:
         image, *rest = sample or [None]
         record = {f"field_{number}": value for number, value in enumerate(rest[1:], start=2)}
         if rest:
-            record = (
-                dict(rest[0]) if isinstance(rest[0], Mapping) else {"label": rest[0]}
-            ) | record
+            target = dict(rest[0]) if isinstance(rest[0], Mapping) else {"label": rest[0]}
+            record = target | record
     if isinstance(image, list):
         image = np.asarray(image)
     if not (image is None or is_image(image) or is_array(image) or isinstance(image, str | bytes)):
         raise DatasetError(
-            "A sample must be an image or (image, label), but one starts with "
-            f"{type(image).__name__}."
+            "A sample must be an image or (image, label), "
+            f"but one starts with {type(image).__name__}."
         )
     return image, record
 

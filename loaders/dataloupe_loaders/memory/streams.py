@@ -48,15 +48,11 @@ def is_batch(value: Any, record: Record) -> bool:
     if not is_array(value) or len(value.shape) not in (2, 3):
         return is_array(value) and len(value.shape) == 4
     labels: Any = next(iter(record.values()), None)
-    if (
-        not (is_array(labels) or isinstance(labels, list | tuple))
-        or np.shape(labels)[:1] != value.shape[:1]
-    ):
+    is_listed = is_array(labels) or isinstance(labels, list | tuple)
+    if not is_listed or np.shape(labels)[:1] != value.shape[:1]:
         return False
-    shape = tuple(value.shape)
-    could_be_one = (
-        shape[0] == shape[1] if len(shape) == 2 else shape[2] in (1, 3, 4) or shape[0] == 3
-    )
+    first, second, *third = value.shape
+    could_be_one = (third[0] in (1, 3, 4) or first == 3) if third else first == second
     labels = as_numpy(labels)
     is_one_hot = labels.ndim == 1 and labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all()
     return not (could_be_one and is_one_hot)
@@ -98,4 +94,6 @@ def _copied(value: Any) -> Any:
 def _size_bytes(value: Any) -> int:
     if isinstance(value, Image.Image):
         return 4 * value.width * value.height
-    return int(value.nbytes if is_array(value) else len(value) if isinstance(value, bytes) else 0)
+    if is_array(value):
+        return int(value.nbytes)
+    return len(value) if isinstance(value, bytes) else 0

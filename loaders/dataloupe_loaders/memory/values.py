@@ -61,9 +61,10 @@ def in_memory(name: str, value: Any) -> NamedArray:
             return ValueImages(len(array), array.__getitem__, arrangement)
         return MemoryImages(arrangement.upright(array))
 
-    return NamedArray(
-        "", name, array.shape, array.dtype, lambda rows: np.asarray(array[rows]), as_images
-    )
+    def values(rows: slice) -> Any:
+        return np.asarray(array[rows])
+
+    return NamedArray("", name, array.shape, array.dtype, values, as_images)
 
 
 class ValueImages(LazyImages):
