@@ -172,7 +172,7 @@ def _index_tar(file: Seekable, folder: Path) -> None:
     with (folder / "copies").open("wb") as copies:
         members = list(_tar_members(plain, file.path.name, copies))
     index = {"compressed": plain is not file, "members": members}
-    (folder / "index.json").write_text(json.dumps(index))
+    (folder / "index.json").write_text(json.dumps(index), encoding="utf-8")
 
 
 def _tar_members(

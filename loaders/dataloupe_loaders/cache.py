@@ -52,7 +52,7 @@ def entry(kind: str, subject: str, stamp: str, build: Callable[[Path], object]) 
     with staging(versions) as staged:
         if not _is_whole(folder):
             build(staged)
-            (staged / _MANIFEST).write_text(json.dumps(_seals(staged)))
+            (staged / _MANIFEST).write_text(json.dumps(_seals(staged)), encoding="utf-8")
             for outdated in set(versions.iterdir()) - {staged}:
                 shutil.rmtree(outdated, ignore_errors=True)
             staged.rename(folder)

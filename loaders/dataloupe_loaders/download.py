@@ -1,5 +1,6 @@
 """Downloads. A file reaches its place whole and verified, or not at all."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from dataloupe_loaders.home import downloads_folder
 from dataloupe_loaders.progress import reporting
 
 _TIMEOUT_S = (10, 60)  # to connect, and between bytes
+# Windows refuses these in a file's name, and takes a colon for the end of a drive's.
+_RESERVED = re.compile(r'[<>:"|?*\x00-\x1f]')
 
 
 def fetch_files(entry: Entry, files: Sequence[RemoteFile]) -> list[Path]:
@@ -34,7 +37,8 @@ def fetch_files(entry: Entry, files: Sequence[RemoteFile]) -> list[Path]:
 
 def fetch_url(url: str, sha256: str | None = None) -> Path:
     """Return the local copy of a URL, downloading it the first time."""
-    name = PurePosixPath(unquote(urlsplit(url).path).replace("\\", "/")).name.lstrip(".")
+    name = PurePosixPath(unquote(urlsplit(url).path).replace("\\", "/")).name
+    name = _RESERVED.sub("_", name).lstrip(".")
     target = downloads_folder() / f"url-{cache.digest(url)}" / (name or "download")
     return _fetch([url], target, sha256 and sha256.lower(), size=0)
 
@@ -80,11 +84,11 @@ def _is_right(path: Path, sha256: str | None) -> bool:
         return path.is_file()
 
     def build(folder: Path) -> None:
-        (folder / "sha256").write_text(pooch.file_hash(str(path)))
+        (folder / "sha256").write_text(pooch.file_hash(str(path)), encoding="utf-8")
 
     # Hashing a gigabyte at every start would take longer than all the rest.
     folder = cache.entry("checksum", str(path), cache.file_stamp(path), build)
-    return (folder / "sha256").read_text() == sha256
+    return (folder / "sha256").read_text(encoding="utf-8") == sha256
 
 
 def _cause(error: Exception) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
-from urllib.parse import unquote
 
 from dataloupe_loaders import captchas, formats
 from dataloupe_loaders.about import Recipe
@@ -128,7 +127,9 @@ def _load_named(
 
         return _read(open_source(fetch_url(source, options.pop("sha256", None))), format, options)
     if isinstance(source, str) and protocol_of(source) == "file":
-        source = Path(unquote(source[len("file://") :]))
+        from urllib.request import url2pathname
+
+        source = Path(url2pathname(source[len("file://") :]))
     if isinstance(source, str) and protocol_of(source):
         return _load_remote(source, format, options)
     if isinstance(source, str) and (entry := _catalog_entry(source)):

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -195,6 +195,17 @@ def files_in(folder: Path) -> list[str]:
     """Return the names of the visible files that lie directly in a folder."""
     with os.scandir(folder) as entries:
         return [entry.name for entry in entries if entry.is_file() and not is_hidden(entry.name)]
+
+
+def common_folder(folders: Collection[str | Path]) -> Path:
+    """Return the deepest folder that holds all of some absolute ones."""
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError as error:
+        raise DatasetError(
+            "The images lie on several drives, but need a folder in common. "
+            "Load those of one drive at a time."
+        ) from error
 
 
 def is_image_name(name: str) -> bool:

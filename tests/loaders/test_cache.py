@@ -114,6 +114,7 @@ def test_leftovers_of_a_killed_process_do_not_enter_the_entry():
     assert {file.name for file in second.iterdir()} == {"data", "entry.json"}
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the processes inherit local functions")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_two_processes_at_once_build_one_entry(tmp_path):
     context = multiprocessing.get_context("fork")

@@ -210,6 +210,12 @@ def test_url_is_downloaded_once_and_checked_if_a_checksum_is_given(server, cifar
     assert len(server.asked) == 2
 
 
+def test_url_is_saved_under_a_name_that_windows_takes(server, cifar):
+    shutil.copy(cifar.path, server.folder / "C%3Aset%2A.tar.gz")
+    dataset = load(f"{server.url}/good/C%3Aset%2A.tar.gz")
+    assert dataset.about.location.name == "C_set_.tar.gz"
+
+
 @pytest.mark.parametrize(("mirror", "cause"), [("cut", "cut short"), ("html", "web page")])
 def test_bad_body_is_not_kept_even_without_a_checksum(server, cifar, mirror, cause):
     with pytest.raises(DownloadError, match=cause):

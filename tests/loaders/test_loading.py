@@ -36,6 +36,11 @@ def test_recipe_loads_the_same_samples(tmp_path):
     assert load(recipe.source, **recipe.options).table.equals(dataset.table)
 
 
+def test_file_url_opens_the_path_that_it_spells(tmp_path):
+    folder = write_idx(tmp_path / "my set").path
+    assert load(folder.as_uri()).about.location == folder
+
+
 def test_relative_path_survives_a_change_of_folder(tmp_path, monkeypatch):
     write_image(tmp_path / "set/a.png", noise(3, 3))
     dataset = load("set")

@@ -1,4 +1,5 @@
 import itertools
+import ntpath
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from PIL import Image
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.loading import load
 from dataloupe_loaders.memory import streams
+from dataloupe_loaders.sources import common_folder
 from tests.datasets import encoded, noise, placed, write_image, write_tree
 
 X, Y = noise(5, 6, 9, 3), np.array([2, 0, 1, 0, 1])
@@ -163,6 +165,12 @@ def test_paths_alone_are_labelled_by_their_folders_and_may_repeat(tmp_path):
         "cat/1.png": "all:cat",
         "dog/1.png#2": "all:dog",
     }
+
+
+def test_folders_on_two_drives_are_refused_with_the_cause(monkeypatch):
+    monkeypatch.setattr("os.path.commonpath", ntpath.commonpath)
+    with pytest.raises(DatasetError, match="several drives"):
+        common_folder([r"C:\cats", r"D:\dogs"])
 
 
 def test_sample_that_raises_is_a_problem():

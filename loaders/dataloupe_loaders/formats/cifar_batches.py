@@ -81,7 +81,7 @@ def _convert(where: str, batch: dict[str, Any], label_keys: tuple[str, ...], fol
     fields: dict[str, Any] = {key: _column(where, batch, key, int) for key in label_keys}
     names = _column(where, batch, "filenames", bytes | str) if "filenames" in batch else None
     fields["names"] = names and [safe_pickle.as_text(name) for name in names]
-    (folder / "fields.json").write_text(json.dumps(fields))
+    (folder / "fields.json").write_text(json.dumps(fields), encoding="utf-8")
     (folder / "pixels").write_bytes(np.ascontiguousarray(data).data)
 
 

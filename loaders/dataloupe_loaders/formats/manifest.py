@@ -19,7 +19,14 @@ from dataloupe_loaders.manifests.joining import path_column, paths_in
 from dataloupe_loaders.manifests.matching import Files
 from dataloupe_loaders.manifests.sheets import SUFFIXES, Sheet, read_sheets
 from dataloupe_loaders.mounts import Mounted
-from dataloupe_loaders.sources import Folder, SingleFile, Source, files_in, is_image_name
+from dataloupe_loaders.sources import (
+    Folder,
+    SingleFile,
+    Source,
+    common_folder,
+    files_in,
+    is_image_name,
+)
 from dataloupe_loaders.wording import as_unicode
 
 _PROBED_ROWS = 50
@@ -83,7 +90,7 @@ def _where_paths_lead(sheets: Sequence[Sheet], start: Path, column: str | None) 
     parents = {os.path.normpath(start / parent) for parent in {os.path.dirname(p) for p in paths}}  # noqa: PTH120
     folders = [Path(parent) for parent in parents if os.path.isdir(parent)]  # noqa: PTH112
     is_below = all(folder.is_relative_to(start) for folder in folders)
-    top = start if is_below else Path(os.path.commonpath(folders))
+    top = start if is_below else common_folder(folders)
     prefixes = {
         folder: f"{folder.relative_to(top).as_posix()}/".removeprefix("./") for folder in folders
     }

@@ -13,7 +13,7 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.formats.image_files import told_by_folders
 from dataloupe_loaders.lazy_images import FileImages
 from dataloupe_loaders.memory.options import MemoryOptions
-from dataloupe_loaders.sources import Folder
+from dataloupe_loaders.sources import Folder, common_folder
 from dataloupe_loaders.tables import file_ids
 
 
@@ -29,7 +29,7 @@ def from_paths(
             f"None of the files exists, such as {full[0]}. "
             "Pass the folder that the paths start from as root=."
         )
-    top = Path(os.path.commonpath({os.path.dirname(path) for path in full}))  # noqa: PTH120
+    top = common_folder({os.path.dirname(path) for path in full})  # noqa: PTH120
     is_relative = not any(map(os.path.isabs, paths)) and top.is_relative_to(start)
     top = start if is_relative else top
     names = [path[len(str(top)) :].lstrip(os.sep).replace(os.sep, "/") for path in full]
