@@ -36,6 +36,10 @@ class Arrangement:
         unfolded = stack.reshape(len(stack), *self.stored_shape)
         return unfolded.transpose(0, *(axis + 1 for axis in self.axes))
 
+    def upright_image(self, stored: Pixels) -> Pixels:
+        """Return a copy of one image, in C order and in this machine's byte order."""
+        return np.array(self.upright(stored[None])[0], stored.dtype.newbyteorder("="), order="C")
+
 
 def arrange(
     name: str, shape: Shape, sample: Callable[[], Pixels], ledger: Ledger, options: Arranging

@@ -105,6 +105,12 @@ def test_labels_become_classes(labels, classes, codes):
     )
 
 
+def test_images_of_several_sizes_come_in_this_machines_byte_order():
+    swapped = X.astype(np.dtype(np.uint16).newbyteorder())
+    image = load([swapped[0], swapped[1, :5], swapped[2]]).image(0)
+    np.testing.assert_array_equal(image, X[0].astype(np.uint16), strict=True)
+
+
 def test_batches_of_three_grey_images_are_not_colour_images():
     grey = load(X[..., 0], labels=Y)
     np.testing.assert_array_equal(load(grey.batches(3)).arrays(only="images"), X[..., 0])

@@ -158,9 +158,9 @@ class NpyFiles(FileImages):
         self._how = how
 
     def _load(self, row: int) -> Pixels:  # type: ignore[override]
-        stored = np.lib.format.read_array(io.BytesIO(super()._load(row)))[None]
-        arrangement = arrange("the array", stored.shape[1:], lambda: stored, Ledger(), self._how)
-        return np.ascontiguousarray(arrangement.upright(stored)[0], stored.dtype.newbyteorder("="))
+        stored = npy.read_array(io.BytesIO(super()._load(row)))
+        arrangement = arrange("the array", stored.shape, lambda: stored[None], Ledger(), self._how)
+        return arrangement.upright_image(stored)
 
 
 class ChunkedImages(LazyImages):
@@ -177,10 +177,7 @@ class ChunkedImages(LazyImages):
         cache.check_unchanged(self._path, self._stamp)
         if self._opened is None or self._opened[0] != os.getpid():  # a forked handle is unsafe
             self._opened = os.getpid(), _open_hdf5(self._path)[self._key]
-        stored = self._opened[1][row : row + 1]
-        return np.ascontiguousarray(
-            self._arrangement.upright(stored)[0], stored.dtype.newbyteorder("=")
-        )
+        return self._arrangement.upright_image(self._opened[1][row])
 
     def fingerprint(self) -> tuple[str, str]:
         return f"{self._path} {self._key} {self._arrangement}", self._stamp

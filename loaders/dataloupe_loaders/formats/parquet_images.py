@@ -39,9 +39,7 @@ class ParquetImages(LazyImages):
     def _load(self, row: int) -> bytes | Pixels:
         if (cell := self.cell(row)) is None:
             raise DatasetError("the row has no image")
-        if self.arrangement:
-            return self.arrangement.upright(np.array(cell)[None])[0]
-        return bytes(cell)
+        return self.arrangement.upright_image(np.array(cell)) if self.arrangement else bytes(cell)
 
     def fingerprint(self) -> tuple[str, str]:
         return f"{self._file.path} {self._leaf}", self._file.stamp

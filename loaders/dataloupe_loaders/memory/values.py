@@ -98,7 +98,7 @@ class ValueImages(LazyImages):
         how = self._how
         if not isinstance(how, Arrangement):
             how = arrange("the image", array.shape, lambda: array[None], Ledger(), how)
-        return np.array(how.upright(array[None])[0], order="C")
+        return how.upright_image(array)
 
 
 def arranging_like(first: Any, ledger: Ledger, options: Arranging) -> Arranging:
