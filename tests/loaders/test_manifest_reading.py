@@ -108,6 +108,14 @@ def test_json_lines_excel_parquet_and_gzip(folder):
         (folder / name).unlink()
 
 
+def test_parquet_that_is_damaged_inside_is_named(folder):
+    data = pd.DataFrame(ROWS, columns=HEADER).to_parquet(compression=None)
+    # Each text follows its length, which now reaches past the end of the page.
+    write_file(folder / "labels.parquet", data.replace(b"\5\0\0\0b.png", b"\5\0\0\1b.png"))
+    with pytest.raises(DatasetError, match=r"labels\.parquet: the file is cut short or damaged"):
+        load(folder)
+
+
 @pytest.mark.parametrize("header", ["", "path label\n", "# made in March\n"])
 @pytest.mark.parametrize("gap", [" ", "\t", "   "])
 def test_list_whose_paths_and_labels_have_spaces(folder, header, gap):

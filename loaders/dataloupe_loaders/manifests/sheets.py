@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
 
 from dataloupe_loaders.account import Ledger
 from dataloupe_loaders.columns import IMAGE_COLUMNS, find_column
 from dataloupe_loaders.compression import as_file, as_seekable, unpacked
-from dataloupe_loaders.errors import DatasetError, explain_content
+from dataloupe_loaders.errors import DatasetError, damaged, explain_content
 from dataloupe_loaders.fields import Spelling
 from dataloupe_loaders.huggingface import open_parquet, to_frame
 from dataloupe_loaders.manifests import delimited, excel, headers
@@ -106,7 +107,10 @@ def read_sheets(
 def _parquet_table(source: Source, name: str) -> pd.DataFrame:
     file = open_parquet(source.describe(name), as_seekable(source, name))
     has_paths = find_column(file.schema_arrow.names, IMAGE_COLUMNS) is not None
-    table = to_frame(file.read(), file.schema_arrow, keeps_index=not has_paths)
+    try:
+        table = to_frame(file.read(), file.schema_arrow, keeps_index=not has_paths)
+    except (pa.ArrowException, OSError) as error:
+        raise damaged(source.describe(name), error) from error
     return table.set_axis(range(1, len(table) + 1))
 
 
