@@ -22,7 +22,7 @@ _BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "<
 _TRUTHS = {"true": True, "false": False}
 _MOST_DIGITS = 15  # a longer number is an id, which a float would round
 _GROUPING = {".": "[ ,]", ",": "[ .]"}  # what may stand between thousands, by decimal mark
-_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?\d\d)$"
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?\d\d(?::\d\d)?)$"
 _MONTH = r"[A-Za-z]{3,9}\.?"
 _DATE = rf"\d{{1,4}}[-./]\d\d?[-./]\d\d?|\d\d?[- ]{_MONTH}[- ]\d\d|{_MONTH} \d\d?,? \d{{4}}"
 

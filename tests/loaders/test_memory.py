@@ -2,6 +2,7 @@ import itertools
 import ntpath
 import subprocess
 import sys
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -120,6 +121,13 @@ def test_datasets_can_be_the_splits_of_another():
     named = load(X, labels=Y, classes=[*"zam"])
     dataset = load({"train": named[:3], "test": named[3:]})
     assert (dataset.classes, dataset.arrays(only="labels").tolist()) == (named.classes, Y.tolist())
+
+
+def test_dates_keep_the_time_on_their_clock_even_in_a_zone_with_seconds():
+    texts = ["1890-05-01 10:00+00:53:28", "2020-05-01 10:00+02:00"]
+    taken = pd.Series([*map(datetime.fromisoformat, texts)], dtype=object)
+    table = load(pd.DataFrame({"image": [*X[:2]], "label": Y[:2], "taken": taken})).table
+    assert table["taken"].astype("str").tolist() == ["1890-05-01 10:00:00", "2020-05-01 10:00:00"]
 
 
 def test_classes_name_the_indices():
