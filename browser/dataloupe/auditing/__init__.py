@@ -63,6 +63,8 @@ def audit(
 
     Parameters
     ----------
+    source
+        A dataset, or anything that `load` takes.
     model
         A pretrained model on the Hugging Face hub or in a folder, for judging labels, outliers
         and likeness. It needs the ``vision`` extra.
@@ -78,6 +80,11 @@ def audit(
     **options
         Those of `load`.
 
+    Returns
+    -------
+    Audited
+        The dataset with the audit's columns. It prints as a summary of its ``findings``.
+
     Examples
     --------
     >>> import dataloupe as dl
@@ -86,9 +93,13 @@ def audit(
     >>> audited[audited.table["is_leak"]].table["leak_of"].tolist()
     ['train_000029']
     """
-    name = None if model is None else os.fspath(model)
     settings = Settings(
-        name, embeddings, train_splits, duplicate_threshold, label_threshold, scheduler
+        model=None if model is None else os.fspath(model),
+        embeddings=embeddings,
+        train_splits=train_splits,
+        duplicate_threshold=duplicate_threshold,
+        label_threshold=label_threshold,
+        scheduler=scheduler,
     )
     if not len(dataset := load(source, **options)):
         raise DatasetError("There are no samples to audit.")

@@ -40,11 +40,10 @@ def agreement(first: Images, second: Images) -> NDArray[np.float32]:
 
 def _improvement(one: Images, other: Images, warps: Any) -> Any:
     """Take one Gauss-Newton step, as Lucas and Kanade do."""
+    downward, rightward = (each[:, :1] + each[:, 1:] * _OUTWARD for each in np.hsplit(warps, 2))
     moved, weights = [], _WINDOW
     for images, sign in ((one, -1), (other, 1)):
-        rows, columns = (
-            _STEPS + sign * (w[:, :1] + w[:, 1:] * _OUTWARD) for w in (warps[:, :2], warps[:, 2:])
-        )
+        rows, columns = _STEPS + sign * downward, _STEPS + sign * rightward
         moved.append(_sampling(rows) @ images @ _sampling(columns).mT)
         weights = weights * _is_inside(rows)[:, :, None] * _is_inside(columns)[:, None]
     one, other = (_standard(each, weights) for each in moved)
@@ -76,19 +75,17 @@ def _detail(images: Images, fine: float, coarse: float) -> Images:
     """Keep one band of detail, and even out its strength so that no single edge decides."""
     band = _blurred(images, fine) - _blurred(images, coarse)
     energy = band * band
-    return np.asarray(
-        band / np.sqrt(_blurred(energy, 3) + 0.1 * energy.mean(axis=(1, 2), keepdims=True) + 1e-2)
-    )
+    floor = 0.1 * energy.mean(axis=(1, 2), keepdims=True)
+    return np.asarray(band / np.sqrt(_blurred(energy, 3) + floor + 1e-2))
 
 
 def _standard(images: Images, weights: Any) -> Images:
-    mean = (images * weights).sum(axis=(1, 2), keepdims=True) / weights.sum(
-        axis=(1, 2), keepdims=True
-    )
-    centred = (images - mean) * weights
-    return np.asarray(
-        centred / (np.sqrt((centred * centred).sum(axis=(1, 2), keepdims=True)) + 1e-3)
-    )
+    centred = (images - _totals(images * weights) / _totals(weights)) * weights
+    return np.asarray(centred / (np.sqrt(_totals(centred * centred)) + 1e-3))
+
+
+def _totals(images: Any) -> Any:
+    return images.sum(axis=(1, 2), keepdims=True)
 
 
 def _blurred(images: Images, sigma_px: float) -> Images:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataloupe.auditing import features
-from dataloupe.auditing.embeddings import checked_embeddings, embed
+from dataloupe.auditing.embeddings import checked_embeddings
 from dataloupe.auditing.features import Projection, Vectors, in_chunks
 from dataloupe.auditing.layout import lay_out
 from dataloupe.auditing.neighbours import Neighbours, Searcher
-from dataloupe.scanning.records import Records
+from dataloupe.auditing.pretrained import embed
+from dataloupe.scanning.records import Records, are_readable
 from dataloupe.scanning.survey import Survey
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
@@ -37,10 +38,14 @@ class Settings:
 
 
 class Analysis:
+    """Any thread may ask for a stage. A pickled copy starts afresh."""
+
     def __init__(self, dataset: Dataset, settings: Settings | None = None) -> None:
         self.dataset, self.settings = dataset, settings or Settings()
         self.train_splits = _train_splits(dataset, self.settings.train_splits)
-        self._embeddings = _check(self.settings, len(dataset))
+        _check(self.settings)
+        given = self.settings.embeddings
+        self._embeddings = None if given is None else checked_embeddings(given, len(dataset))
         self._done: dict[str, Any] = {}
         self._lengths = np.empty(0, np.float32)
         self._lock = threading.RLock()
@@ -51,9 +56,9 @@ class Analysis:
 
     @property
     def feature_name(self) -> str:
-        return self.settings.model or (
-            "model-free features" if self._embeddings is None else "your embeddings"
-        )
+        if self.settings.model:
+            return self.settings.model
+        return "model-free features" if self._embeddings is None else "your embeddings"
 
     def survey(self) -> Survey:
         return self._once("survey", lambda: Survey(self.dataset, self.settings.scheduler))
@@ -62,17 +67,11 @@ class Analysis:
         return self.survey().records
 
     def edges(self) -> NDArray[np.float16]:
-        def work() -> NDArray[np.float16]:
-            survey, rows = self.survey(), np.arange(len(self.dataset))
-            return in_chunks(
-                lambda some: features.edges(survey.grey(rows[some])).astype(np.float16), len(rows)
-            )
-
-        return self._once("edges", work)
+        return self._once("edges", self._find_edges)
 
     def vectors(self) -> Vectors:
         """Return unit vectors that lie close for look-alikes, and 0 for unreadable images."""
-        return self._once("vectors", lambda: self._features())
+        return self._once("vectors", self._find_vectors)
 
     def lengths(self) -> NDArray[np.float32]:
         """Return how far each sample is from the average, which `vectors` leaves out."""
@@ -81,22 +80,7 @@ class Analysis:
 
     def neighbours(self) -> Neighbours:
         """Return each sample's nearest others. An unreadable one neither has nor is any."""
-
-        def work() -> Neighbours:
-            vectors, rows = self.vectors(), np.flatnonzero(self.records()["width"] > 0)
-            if len(rows) == len(vectors):
-                return Searcher(vectors, probes=8).around_each(_NEIGHBOURS, "Finding neighbours")
-            size = len(vectors), _NEIGHBOURS
-            found = Neighbours(np.zeros(size, np.float32), np.full(size, -1, np.int32))
-            if len(rows):
-                near = Searcher(vectors[rows], probes=8).around_each(
-                    _NEIGHBOURS, "Finding neighbours"
-                )
-                found.likeness[rows] = near.likeness
-                found.rows[rows] = np.append(rows, -1)[near.rows]
-            return found
-
-        return self._once("neighbours", work)
+        return self._once("neighbours", self._find_neighbours)
 
     def likeness_to(self, row: int) -> NDArray[np.float32]:
         likeness: NDArray[np.float32] = self.vectors() @ self.vectors()[row]
@@ -122,9 +106,17 @@ class Analysis:
         result: T = self._done[stage]
         return result
 
-    def _features(self) -> Vectors:
+    def _find_edges(self) -> NDArray[np.float16]:
+        survey, rows = self.survey(), np.arange(len(self.dataset))
+
+        def describe(some: slice) -> NDArray[np.float16]:
+            return features.edges(survey.grey(rows[some])).astype(np.float16)
+
+        return in_chunks(describe, len(rows))
+
+    def _find_vectors(self) -> Vectors:
         records, given = self.records(), self._embeddings
-        is_readable = records["width"] > 0
+        is_readable = are_readable(records)
         if self.settings.model:
             given = embed(self.dataset, self.settings.model, float(np.median(records["width"])))
         edges = self.edges() if given is None else given
@@ -132,15 +124,28 @@ class Analysis:
         def describe(rows: Any) -> Vectors:
             return features.appearance(records[rows], edges[rows]) if given is None else given[rows]
 
-        sample = features.spread(
-            np.flatnonzero(is_readable | ~is_readable.any()), features.MOST_FITTED
-        )
-        project = Projection.principal(describe(sample))
+        fitted = np.flatnonzero(is_readable) if is_readable.any() else np.arange(len(records))
+        project = Projection.principal(describe(features.spread(fitted, features.MOST_FITTED)))
         vectors = in_chunks(lambda some: project.unscaled(describe(some)), len(records), 2048)
         vectors[~is_readable] = 0
         self._lengths = np.sqrt(np.vecdot(vectors, vectors))
         vectors /= self._lengths[:, None] + np.float32(1e-12)
         return vectors
+
+    def _find_neighbours(self) -> Neighbours:
+        vectors, rows = self.vectors(), np.flatnonzero(are_readable(self.records()))
+        if len(rows) == len(vectors):
+            return _nearest_others(vectors)
+        found = Neighbours.none(len(vectors), _NEIGHBOURS)
+        if len(rows):
+            near = _nearest_others(vectors[rows])
+            found.likeness[rows] = near.likeness
+            found.rows[rows] = np.append(rows, -1)[near.rows]
+        return found
+
+
+def _nearest_others(vectors: Vectors) -> Neighbours:
+    return Searcher(vectors, probes=8).around_each(_NEIGHBOURS, "Finding neighbours")
 
 
 def _train_splits(dataset: Dataset, given: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -150,7 +155,7 @@ def _train_splits(dataset: Dataset, given: str | Sequence[str] | None) -> tuple[
     return dataset.split(*(name.strip() for name in names)).splits
 
 
-def _check(settings: Settings, count: int) -> Vectors | None:
+def _check(settings: Settings) -> None:
     for name in ("duplicate_threshold", "label_threshold"):
         value = getattr(settings, name)
         if value is not None and not (isinstance(value, int | float) and 0 < value <= 1):
@@ -159,4 +164,3 @@ def _check(settings: Settings, count: int) -> Vectors | None:
         raise DatasetError("Pass a model or embeddings, but not both.")
     if settings.model and settings.scheduler is not None:
         raise DatasetError("A model runs on this machine alone. With scheduler=, pass embeddings=.")
-    return None if settings.embeddings is None else checked_embeddings(settings.embeddings, count)

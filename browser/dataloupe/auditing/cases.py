@@ -42,10 +42,9 @@ class Cases:
             return Case([*rows, twin], _score_text(table["leak_score"].iat[rows[0]]))
         if self.kind == "suspect label":
             sample = table.iloc[rows[0]]
-            caption = (
-                f"{sample['label']} → {sample['suggested_label']}?  {sample['label_score']:.2f}"
-            )
-            return Case([*rows, *witnesses(self.report, rows[0])], caption)
+            change = f"{sample['label']} → {sample['suggested_label']}?"
+            caption = f"{change}  {sample['label_score']:.2f}"
+            return Case([*rows, *_witnesses(self.report, rows[0])], caption)
         if len(rows) == 1:
             return Case(rows, "")
         # One of each label and split comes first, so that a conflict shows even in a large group.
@@ -57,6 +56,7 @@ class Cases:
 
 
 def cases_of(report: Report, kind: str, threshold: float | None = None) -> Cases:
+    """Return the cases of a kind, at the audit's own threshold unless another is given."""
     table, query = report.dataset.table, query_for(kind)
     mask = report.flagged[kind]
     if threshold is not None and threshold != report.thresholds[kind]:
@@ -79,14 +79,13 @@ def cases_of(report: Report, kind: str, threshold: float | None = None) -> Cases
     return Cases(report, kind, len(rows), members, query)
 
 
-def witnesses(report: Report, row: int) -> list[int]:
+def _witnesses(report: Report, row: int) -> list[int]:
     """Return the nearest samples that have the label which is suggested for this one."""
     table = report.dataset.table
     others = np.flatnonzero(table["label"].cat.codes == table["suggested_label"].cat.codes.iat[row])
     vectors = report.analysis.vectors()
-    return [
-        *others[np.argsort(-(vectors[others] @ vectors[row]), kind="stable")[:_WITNESSES]].tolist()
-    ]
+    nearest_first = np.argsort(-(vectors[others] @ vectors[row]), kind="stable")
+    return [int(each) for each in others[nearest_first[:_WITNESSES]]]
 
 
 def related(
@@ -100,13 +99,12 @@ def related(
             found["Twin in training"] = [int(report.leak_partners[row])]
         if report.flagged["duplicate"][row]:
             group = table["duplicate_group"]
-            members = np.flatnonzero(
-                (group == group.iat[row]).to_numpy(bool, na_value=False)
-            ).tolist()
+            is_member = (group == group.iat[row]).to_numpy(bool, na_value=False)
+            members = np.flatnonzero(is_member).tolist()
             shown = {row, *found.get("Twin in training", [])}
             found["Duplicates"] = [each for each in members if each not in shown][:count]
         if report.flagged["suspect label"][row]:
-            found[f"Nearest {table['suggested_label'].iat[row]}"] = witnesses(report, row)
+            found[f"Nearest {table['suggested_label'].iat[row]}"] = _witnesses(report, row)
     likeness = analysis.likeness_to(row)
     nearest = np.argpartition(-likeness, min(count, len(likeness) - 1))[: count + 1]
     ranked = nearest[np.lexsort((nearest, -likeness[nearest]))].tolist()

@@ -29,11 +29,9 @@ _STEPS = np.arange(GREY_PX)
 TAPER = np.clip(np.minimum(_STEPS, _STEPS[::-1]) / 3, 0, 1).astype(np.float32)
 """Weights that fade out the borders, which a crop or a shift changes most."""
 _POOLING = resampling(GREY_PX, _CELLS) * TAPER
-_MIRROR = (
-    np.arange(_EDGE_VALUES)
-    .reshape(_DIRECTIONS, _CELLS, _CELLS)[[4, 3, 2, 1, 0, 7, 6, 5], :, ::-1]
-    .ravel()
-)
+_MIRRORED_DIRECTIONS = [4, 3, 2, 1, 0, 7, 6, 5]
+_EDGE_PLACES = np.arange(_EDGE_VALUES).reshape(_DIRECTIONS, _CELLS, _CELLS)
+_MIRROR = _EDGE_PLACES[_MIRRORED_DIRECTIONS, :, ::-1].ravel()
 
 
 @dataclass(frozen=True)
@@ -57,18 +55,17 @@ class Projection:
         weight = len(rows) / (len(rows) + _PRIOR_IMAGES)
         mean = weight * sample.mean(axis=0) + (1 - weight) * 0.6 / np.sqrt(_EDGE_VALUES)
         covariance = weight * (sample - mean).T @ (sample - mean) / len(sample)
-        variances, axes = np.linalg.eigh(
-            covariance + (1 - weight) * _PRIOR_VARIANCE * np.eye(_EDGE_VALUES)
-        )
+        prior = (1 - weight) * _PRIOR_VARIANCE * np.eye(_EDGE_VALUES)
+        variances, axes = np.linalg.eigh(covariance + prior)
         matrix = (axes / np.sqrt(variances))[:, -_COPY_DIMENSIONS:]
         return cls(mean.astype(np.float32), matrix.astype(np.float32))
 
     @classmethod
     def principal(cls, sample: Vectors) -> Self:
         """Keep the main directions, and even out their sizes by half."""
-        mean, dimensions = sample.mean(axis=0), _LOOK_DIMENSIONS
+        mean, largest = sample.mean(axis=0), slice(None, -_LOOK_DIMENSIONS - 1, -1)
         variances, axes = np.linalg.eigh(((sample - mean).T @ (sample - mean)).astype(float))
-        variances, axes = variances[: -dimensions - 1 : -1], axes[:, : -dimensions - 1 : -1]
+        variances, axes = variances[largest], axes[:, largest]
         floor = variances.mean() * (0.05 + 50 / len(sample)) + 1e-12
         return cls(mean, (axes / (variances.clip(0) + floor) ** 0.25).astype(np.float32))
 
@@ -83,19 +80,14 @@ def edges(grey: NDArray[Any]) -> Vectors:
     is_right, is_down = right > 0, down > 0
     rightward = diagonal * is_right
     leftward = diagonal - rightward
-    east, south, south_east, south_west = (
-        across * is_right,
-        along * is_down,
-        rightward * is_down,
-        leftward * is_down,
-    )
+    east, south = across * is_right, along * is_down
+    south_east, south_west = rightward * is_down, leftward * is_down
     lower = (east, south_east, south, south_west)
     upper = (across - east, leftward - south_west, along - south, rightward - south_east)
     cells = np.stack([_POOLING @ each @ _POOLING.T for each in (*lower, *upper)], axis=1)
     amounts = cells.reshape(len(grey), -1)
-    return np.asarray(
-        np.sqrt(amounts / (amounts.sum(axis=1, keepdims=True) + 1e-6) + _FAINT) - _FAINT**0.5
-    )
+    shares = amounts / (amounts.sum(axis=1, keepdims=True) + 1e-6)
+    return np.asarray(np.sqrt(shares + _FAINT) - _FAINT**0.5)
 
 
 def mirrored(edge_vectors: Vectors) -> Vectors:
@@ -115,15 +107,17 @@ def appearance(records: Records, edge_vectors: Vectors) -> Vectors:
 
 
 def in_chunks(
-    work: Callable[[slice], NDArray[Any]], count: int, size: int = _IMAGES_AT_ONCE, task: str = ""
+    work: Callable[[slice], NDArray[Any]],
+    count: int,
+    size: int = _IMAGES_AT_ONCE,
+    task: str = "Describing images",
 ) -> NDArray[Any]:
     """Join work's results for slices that are small enough for the processor's cache."""
     slices = [slice(start, start + size) for start in range(0, max(count, 1), size)]
     joined = np.empty(0)
-    with reporting(task or "Describing images", count, " images") as report:
-        for some, result in zip(
-            slices, in_order(ThreadPoolExecutor(WORKERS), work, slices), strict=True
-        ):
+    with reporting(task, count, " images") as report:
+        results = in_order(ThreadPoolExecutor(WORKERS), work, slices)
+        for some, result in zip(slices, results, strict=True):
             if not some.start:
                 joined = np.empty((count, *result.shape[1:]), result.dtype)
             joined[some] = result
@@ -139,6 +133,5 @@ def spread(rows: NDArray[Any], most: int) -> NDArray[Any]:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    return np.asarray(
-        vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-12), np.float32
-    )
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
+    return np.asarray(vectors / (lengths[..., None] + 1e-12), np.float32)

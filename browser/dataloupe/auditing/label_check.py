@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,10 @@ class Opinions:
     accuracy: float
     """Averaged over the classes."""
 
+    @classmethod
+    def none(cls, count: int) -> Self:
+        return cls(np.full(count, np.nan, np.float32), np.full(count, -1), np.zeros(count, bool), 0)
+
 
 def judge_labels(
     vectors: Vectors, codes: NDArray[Any], neighbours: NDArray[Any]
@@ -49,16 +53,14 @@ def judge_labels(
     labelled = vectors if len(rows) == len(vectors) else vectors[rows]
     fit, rival, choice, is_right = _cross_validated(labelled, learnt.searchsorted(codes[rows]))
     padded = np.append(codes, -1)
-    support = in_chunks(
-        lambda some: _support(codes[rows[some], None], padded[neighbours[rows[some]]], sizes),
-        len(rows),
-        _ROWS_AT_ONCE,
-        "Judging labels",
-    )
+
+    def support_of(some: slice) -> Any:
+        return _support(codes[rows[some], None], padded[neighbours[rows[some]]], sizes)
+
+    support = in_chunks(support_of, len(rows), _ROWS_AT_ONCE, "Judging labels")
     scores, suggested = np.full(len(codes), np.nan, np.float32), np.full(len(codes), -1)
     scores[rows] = ((rival - fit - 0.2 * np.log(support + 0.01) + 2) / 3.9).clip(0, 1)
     suggested[rows] = learnt[choice]
-
     return Opinions(scores.round(4), suggested, *_recognised(codes, rows, is_right))
 
 
@@ -71,14 +73,12 @@ def with_model(own: Opinions, codes: NDArray[Any], probabilities: NDArray[np.flo
     given, others[places] = others[places], -1
     theirs = (1 + others.max(axis=1) - given) / 2
     scores, suggested = own.scores.copy(), own.suggested.copy()
-    scores[rows] = np.where(
-        own.is_judged[rows], _MODEL_WEIGHT * theirs + (1 - _MODEL_WEIGHT) * scores[rows], theirs
-    )
+    blended = _MODEL_WEIGHT * theirs + (1 - _MODEL_WEIGHT) * scores[rows]
+    scores[rows] = np.where(own.is_judged[rows], blended, theirs)
     suggested[rows] = others.argmax(axis=1)
     is_judged, accuracy = _recognised(codes, rows, theirs < 0.5)
-    return Opinions(
-        scores.round(4), suggested, is_judged | own.is_judged, max(accuracy, own.accuracy)
-    )
+    best_accuracy = max(accuracy, own.accuracy)
+    return Opinions(scores.round(4), suggested, is_judged | own.is_judged, best_accuracy)
 
 
 def _recognised(codes: Any, rows: Any, is_right: Any) -> tuple[NDArray[np.bool_], float]:
@@ -87,9 +87,8 @@ def _recognised(codes: Any, rows: Any, is_right: Any) -> tuple[NDArray[np.bool_]
     recalls = np.bincount(codes[rows], is_right) / sizes.clip(1)
     accuracy, chance = float(recalls[sizes > 0].mean()), 1 / max(2, int((sizes > 0).sum()))
     is_judged = np.zeros(len(codes), bool)
-    is_judged[rows] = (recalls >= _LEAST_RECALL)[codes[rows]] & (
-        accuracy - chance >= _LEAST_SKILL * (1 - chance)
-    )
+    if accuracy - chance >= _LEAST_SKILL * (1 - chance):
+        is_judged[rows] = (recalls >= _LEAST_RECALL)[codes[rows]]
     return is_judged, accuracy
 
 
@@ -111,16 +110,13 @@ def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
     from scipy.sparse import csr_array
 
     sizes = np.bincount(codes)
-    shuffled = np.random.RandomState(0).permutation(len(codes))
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    ranks = np.empty(len(codes), np.intp)
-    ranks[by_class] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    ranks = _shuffled_ranks(codes, sizes)
     landmarks = vectors[np.argsort(ranks, kind="stable")[: min(_LANDMARKS, 300 + len(codes) // 8)]]
     weights = np.sqrt(sizes.mean() / sizes).astype(np.float32)[codes]
+    folds = [np.flatnonzero(ranks % _FOLDS == fold) for fold in range(_FOLDS)]
     chunks = [
         (fold, rows[start : start + _ROWS_AT_ONCE])
-        for fold in range(_FOLDS)
-        for rows in [np.flatnonzero(ranks % _FOLDS == fold)]
+        for fold, rows in enumerate(folds)
         for start in range(0, len(rows), _ROWS_AT_ONCE)
     ]
 
@@ -136,9 +132,8 @@ def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
     def sums(chunk: tuple[int, Any]) -> tuple[int, Any, Any]:
         fold, rows = chunk
         weighted = kernel(vectors[rows]) * weights[rows, None]
-        hot = csr_array(
-            (weights[rows], (codes[rows], np.arange(len(rows)))), (len(sizes), len(rows))
-        )
+        places = codes[rows], np.arange(len(rows))
+        hot = csr_array((weights[rows], places), (len(sizes), len(rows)))
         return fold, weighted.T @ weighted, (hot @ weighted).T
 
     def judge(models: list[Any], usual: Any, chunk: tuple[int, Any]) -> None:
@@ -152,9 +147,8 @@ def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
         rival[rows], choice[rows] = outputs.max(axis=1), outputs.argmax(axis=1)
 
     with reporting("Judging labels", 2 * len(chunks), " steps") as report:
-        for done, (fold, square, target) in enumerate(
-            in_order(ThreadPoolExecutor(WORKERS), sums, chunks), 1
-        ):
+        summed = in_order(ThreadPoolExecutor(WORKERS), sums, chunks)
+        for done, (fold, square, target) in enumerate(summed, start=1):
             grams[fold] += square
             targets[fold] += target
             report(done)
@@ -170,3 +164,12 @@ def _cross_validated(vectors: Vectors, codes: Any) -> tuple[Any, ...]:
         for done, _ in enumerate(judged, start=len(chunks) + 1):
             report(done)
     return fit, rival, choice, is_right
+
+
+def _shuffled_ranks(codes: Any, sizes: Any) -> NDArray[np.intp]:
+    """Number the samples of each class from 0, in a random order that is the same on every run."""
+    shuffled = np.random.RandomState(0).permutation(len(codes))
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    ranks = np.empty(len(codes), np.intp)
+    ranks[by_class] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return ranks

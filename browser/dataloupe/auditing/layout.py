@@ -31,21 +31,24 @@ def lay_out(vectors: Vectors, neighbours: NDArray[Any]) -> NDArray[np.float32]:
         for done in range(rounds):
             rate = np.float32(1 - done / rounds)
             for partners in near[random.randint(len(near), size=2)]:
-                pull = _force(points[partners] - points, lambda squared: 0.8 / (1 + squared))
+                pull = _pull(points[partners] - points)
                 points += rate * pull
                 np.subtract.at(points, partners, rate * pull / 2)
             # Rolling one shuffled copy pairs every point with strangers, without random reads.
             strangers = points[random.permutation(count)]
             for shift in random.randint(count, size=_PUSHES * (1 + (done > rounds // 4))):
-                away = points - np.roll(strangers, shift)
-                points += rate * _force(
-                    away, lambda squared: 1 / ((0.05 + squared) * (1 + squared))
-                )
+                points += rate * _push(points - np.roll(strangers, shift))
             report(done + 1)
     flat = np.column_stack([points.real, points.imag])
     flat -= (flat.min(axis=0) + flat.max(axis=0)) / 2
     return np.asarray(flat / (2 * np.abs(flat).max() + 1e-9) + 0.5, np.float32)
 
 
-def _force(offsets: Any, strength: Any) -> Any:
-    return offsets * strength(offsets.real**2 + offsets.imag**2)
+def _pull(offsets: Any) -> Any:
+    squared = offsets.real**2 + offsets.imag**2
+    return offsets * (0.8 / (1 + squared))
+
+
+def _push(offsets: Any) -> Any:
+    squared = offsets.real**2 + offsets.imag**2
+    return offsets * (1 / ((0.05 + squared) * (1 + squared)))

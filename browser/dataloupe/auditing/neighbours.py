@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,10 @@ class Neighbours(NamedTuple):
     rows: NDArray[np.int32]
     """-1 where there are too few."""
 
+    @classmethod
+    def none(cls, queries: int, ranks: int) -> Self:
+        return cls(np.zeros((queries, ranks), np.float32), np.full((queries, ranks), -1, np.int32))
+
 
 class Searcher:
     def __init__(self, vectors: Vectors, probes: int = 12) -> None:
@@ -41,9 +45,11 @@ class Searcher:
         self, queries: Callable[[Rows], Vectors], total: int, count: int, task: str
     ) -> Neighbours:
         """Search for so many queries, which are made a few at a time."""
-        return self._search(
-            lambda rows: self._best(queries(rows), count, total), total, count, task
-        )
+
+        def work(rows: Rows) -> tuple[Any, Any]:
+            return self._best(queries(rows), count, total)
+
+        return self._search(work, total, count, task)
 
     def around_each(self, count: int, task: str) -> Neighbours:
         """Return each vector's nearest others."""
@@ -59,23 +65,19 @@ class Searcher:
         self, work: Callable[[Rows], tuple[Any, Any]], total: int, count: int, task: str
     ) -> Neighbours:
         is_exact = self.is_exact(total, len(self._vectors))
-        # Queries that lie together ask the same clusters, which makes for larger matrix products.
-        order = np.concatenate(self._clusters[1]) if not is_exact else np.arange(total)
-        order = order if len(order) == total else np.arange(total)
-        batches = np.array_split(
-            order, math.ceil(total / (_BLOCK if is_exact else _QUERIES_AT_ONCE))
-        )
-        found, done = (
-            Neighbours(np.empty((total, count), np.float32), np.empty((total, count), np.int32)),
-            0,
-        )
+        order = np.arange(total)
+        if not is_exact:
+            # Queries that lie together ask the same clusters, which makes for larger products.
+            _, members = self._clusters  # made here, before the threads all want them
+            order = np.concatenate(members) if total == len(self._vectors) else order
+        at_once = _BLOCK if is_exact else _QUERIES_AT_ONCE
+        batches = np.array_split(order, math.ceil(total / at_once))
+        found, done = Neighbours.none(total, count), 0
         with reporting(task, total, " images") as report:
             results = in_order(ThreadPoolExecutor(WORKERS), work, batches)
             for rows, (likeness, partners) in zip(batches, results, strict=True):
-                found.likeness[rows], found.rows[rows] = (
-                    np.where(partners < 0, 0, likeness),
-                    partners,
-                )
+                found.likeness[rows] = np.where(partners < 0, 0, likeness)
+                found.rows[rows] = partners
                 report(done := done + len(rows))
         return found
 
@@ -88,6 +90,7 @@ class Searcher:
 
     @cached_property
     def _clusters(self) -> tuple[Vectors, list[Rows]]:
+        """The centre of each cluster, and its members."""
         import faiss
 
         vectors, count = self._vectors, math.isqrt(len(self._vectors))
@@ -95,10 +98,9 @@ class Searcher:
             vectors.shape[1], count, niter=8, spherical=True, min_points_per_centroid=1
         )
         means.train(np.ascontiguousarray(spread(vectors, 64 * count)))
-        homes = in_chunks(
-            lambda some: (vectors[some] @ means.centroids.T).argmax(axis=1), len(vectors), _BLOCK
-        )
-        return means.centroids, _by_cluster(homes[:, None], count)
+        centres = means.centroids
+        homes = in_chunks(lambda some: (vectors[some] @ centres.T).argmax(1), len(vectors), _BLOCK)
+        return centres, _by_cluster(homes[:, None], count)
 
 
 def _exact(queries: Vectors, vectors: Vectors, count: int) -> tuple[Any, Any]:
@@ -126,6 +128,7 @@ def _among(
 
 
 def _by_cluster(nearest: NDArray[Any], count: int) -> list[Rows]:
+    """Turn a row of clusters for each vector into the vectors for each cluster."""
     order = np.argsort(nearest, axis=None, kind="stable")
     ends = np.bincount(nearest.ravel(), minlength=count).cumsum()
     return np.split(order // nearest.shape[1], ends[:-1])

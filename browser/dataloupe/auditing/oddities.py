@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dataloupe.auditing.neighbours import Neighbours
-from dataloupe.scanning.records import LEVEL_BINS, MODES, Records
+from dataloupe.facets import Mask
+from dataloupe.scanning.records import LEVEL_BINS, MODES, Records, are_readable
 from dataloupe.stats.pixels import brightness
 from dataloupe_loaders.tables import classes_column
-
-Mask = NDArray[np.bool_]
 
 FEWEST_TO_JUDGE = 8
 _NEARLY_ALL, _RARE = 0.9, 0.1
@@ -20,7 +19,7 @@ OUTLIER_FENCE = 3
 
 def measures(records: Records) -> pd.DataFrame:
     """Return the columns that describe each image. An unreadable one has none."""
-    is_unreadable = records["width"] == 0
+    is_unreadable = ~are_readable(records)
     numbers = {
         "brightness": brightness(records),
         "contrast": records["contrast"],
@@ -31,15 +30,14 @@ def measures(records: Records) -> pd.DataFrame:
     for side in ("width", "height"):
         table[side] = pd.arrays.IntegerArray(records[side].astype(np.int64), is_unreadable)
     names = [*MODES, *(f"deep {name}" for name in MODES)]
-    codes = np.where(
-        is_unreadable, -1, records["mode"].astype(int) + len(MODES) * ~records["is_eight_bit"]
-    )
+    modes = records["mode"].astype(int) + len(MODES) * ~records["is_eight_bit"]
+    codes = np.where(is_unreadable, -1, modes)
     return table.assign(colour_mode=classes_column(codes, names).remove_unused_categories())
 
 
 def odd_images(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
     """Return, by kind, the images that are far from the usual, in spread and in plain terms too."""
-    is_readable = records["width"] > 0
+    is_readable = are_readable(records)
     readable = records if is_readable.all() else records[is_readable]
     kinds = _odd_among(readable, table[is_readable]) if is_readable.any() else {}
     found = {"unreadable": ~is_readable}
@@ -64,33 +62,28 @@ def outlier_scores(lengths: NDArray[np.float32], neighbours: Neighbours) -> NDAr
 
 
 def _odd_among(records: Records, table: pd.DataFrame) -> dict[str, Mask]:
-    contrast, clipped, sharpness = (
-        table[name].to_numpy() for name in ("contrast", "clipped", "sharpness")
-    )
-    is_blank = records["is_flat"] & (records["sharpness"] == 0) | (
-        contrast < 0.02 * np.median(contrast)
-    )
+    contrast = table["contrast"].to_numpy()
+    is_one_colour = records["is_flat"] & (records["sharpness"] == 0)
+    is_blank = is_one_colour | (contrast < 0.02 * np.median(contrast))
     if 2 * is_blank.sum() > len(records) >= FEWEST_TO_JUDGE:  # such as a set of plain colours
         is_blank[:] = False
     if len(records) < FEWEST_TO_JUDGE:
         return {"blank": is_blank}
-    highlights = (records["highlights"] + 1) / LEVEL_BINS
-    areas = np.log2(records["width"].astype(float) * records["height"])
-    aspects = np.log2(records["width"] / records["height"])
+
+    has_dim_highlights = _far_below(np.log2((records["highlights"] + 1) / LEVEL_BINS), 2, 1.3)
+    is_dim = _far_below(np.log2(table["brightness"].to_numpy() + 0.002), 1.5, 1)
+    is_clipped = _far_below(-table["clipped"].to_numpy(), 3, 0.4)
+    is_blurry = _far_below(np.log2(table["sharpness"].to_numpy() + 0.01), 2, 0.7)
+    widths, heights = records["width"].astype(np.int64), records["height"]
     modes = table["colour_mode"].cat.codes.to_numpy()
     mode_shares = np.bincount(modes) / len(modes)
-    is_dark = _far_below(np.log2(highlights), 2, 1.3) & _far_below(
-        np.log2(table["brightness"].to_numpy() + 0.002), 1.5, 1
-    )
-    is_blown = _far_below(-clipped, 3, 0.4) & ~records["is_cut_out"]
     return {
         "blank": is_blank,
-        "dark": is_dark & ~is_blank,
-        "blown out": is_blown & ~is_blank,
-        "blurry": _far_below(np.log2(sharpness + 0.01), 2, 0.7) & ~is_blank,
-        "odd size": _far_out(areas, 2.5)
-        | _strays(records["width"].astype(np.int64) << 32 | records["height"]),
-        "odd shape": _far_out(aspects, 1.2),
+        "dark": has_dim_highlights & is_dim & ~is_blank,
+        "blown out": is_clipped & ~records["is_cut_out"] & ~is_blank,
+        "blurry": is_blurry & ~is_blank,
+        "odd size": _far_out(np.log2(widths * heights), 2.5) | _strays(widths << 32 | heights),
+        "odd shape": _far_out(np.log2(widths / heights), 1.2),
         "odd colour mode": (mode_shares[modes] <= _RARE) & (mode_shares.max() > 0.5) & ~is_blank,
     }
 
@@ -108,6 +101,5 @@ def _far_out(values: Any, least_gap: float) -> Mask:
 def _strays(values: Any) -> Mask:
     """Mark all that differ, if nearly all are the same."""
     distinct, counts = np.unique(values, return_counts=True)
-    return np.asarray(
-        (values != distinct[counts.argmax()]) & (counts.max() >= _NEARLY_ALL * len(values))
-    )
+    is_uniform = counts.max() >= _NEARLY_ALL * len(values)
+    return np.asarray((values != distinct[counts.argmax()]) & is_uniform)

@@ -15,10 +15,8 @@ def spare_copies(table: pd.DataFrame, is_kept: Mask) -> Rows:
     """
     members = table[is_kept].dropna(subset="duplicate_group")
     members = members[members.groupby("duplicate_group")["label"].transform("nunique") < 2]
-    area = pd.to_numeric(members["width"], errors="coerce") * pd.to_numeric(
-        members["height"], errors="coerce"
-    )
-    ordered = members.assign(area=-area).sort_values(["split", "area"], kind="stable")
+    width, height = (pd.to_numeric(members[side], errors="coerce") for side in ("width", "height"))
+    ordered = members.assign(area=-(width * height)).sort_values(["split", "area"], kind="stable")
     return np.sort(ordered.index[ordered["duplicate_group"].duplicated()].to_numpy(np.intp))
 
 

@@ -9,12 +9,13 @@ import pandas as pd
 from dataloupe.audit_columns import FINDINGS, MEASURES, VERDICTS
 from dataloupe.auditing import oddities
 from dataloupe.auditing.analysis import Analysis
-from dataloupe.auditing.label_check import FEWEST_IN_CLASS, judge_labels, with_model
-from dataloupe.auditing.oddities import FEWEST_TO_JUDGE, OUTLIER_FENCE, Mask
+from dataloupe.auditing.label_check import FEWEST_IN_CLASS, Opinions, judge_labels, with_model
+from dataloupe.auditing.oddities import FEWEST_TO_JUDGE, OUTLIER_FENCE
 from dataloupe.auditing.shift import Shift, find_shifts
 from dataloupe.auditing.twins import Twins, find_twins
-from dataloupe.facets import facets_of
+from dataloupe.facets import Mask, facets_of
 from dataloupe.predicting.scoring import probabilities_by_class
+from dataloupe.scanning.records import are_readable
 from dataloupe.stats.labels import label_stats
 from dataloupe_loaders.class_sets import from_one_hot
 from dataloupe_loaders.dataset import Dataset
@@ -52,28 +53,20 @@ def make_report(analysis: Analysis) -> Report:
     is_training = table["split"].isin(analysis.train_splits).to_numpy()
     twins = find_twins(analysis.survey(), analysis.edges(), is_training)
     threshold = settings.duplicate_threshold or twins.threshold
-    thresholds = {
-        "duplicate": threshold,
-        "leak": threshold,
-        "suspect label": settings.label_threshold or LABEL_THRESHOLD,
-    }
+    label_threshold = settings.label_threshold or LABEL_THRESHOLD
 
+    if reason := _why_no_leak_check(dataset, is_training):
+        skipped["leak"] = reason
     leak_scores, partners = twins.leaks.best(len(table))
-    if len(dataset.splits) < 2:
-        skipped["leak"] = "there is one split"
-    elif not is_training.any():
-        skipped["leak"] = "there is no training split; train_splits= names one"
-    elif is_training.all():
-        skipped["leak"] = "every sample is in a training split"
-    columns = _duplicate_columns(table, twins.duplicates, threshold)
-    is_checked = ~is_training & (records["width"] > 0) & ("leak" not in skipped)
-    columns |= _leak_columns(
-        table, np.where(is_checked, leak_scores.astype(float).round(4), np.nan), partners, threshold
-    )
-    label_columns, is_judged = _label_columns(
-        analysis, thresholds["suspect label"], skipped, remarks
-    )
-    columns |= label_columns | {"outlier_score": _outlier_scores(analysis, skipped)}
+    is_checked = ~is_training & are_readable(records) & ("leak" not in skipped)
+    leak_scores = np.where(is_checked, _rounded(leak_scores), np.nan)
+    opinions = _opinions(analysis, skipped, remarks) or Opinions.none(len(table))
+    columns = {
+        **_duplicate_columns(table, twins.duplicates, threshold),
+        **_leak_columns(table, leak_scores, partners, threshold),
+        **_label_columns(dataset, opinions, label_threshold),
+        "outlier_score": _outlier_scores(analysis, skipped),
+    }
 
     odd = oddities.odd_images(records, measures)
     if len(table) < FEWEST_TO_JUDGE:
@@ -88,21 +81,20 @@ def make_report(analysis: Analysis) -> Report:
     }
     present = {kind: mask for kind, mask in flagged.items() if mask.any()} or flagged
     columns[FINDINGS] = from_one_hot(np.column_stack([*present.values()]), [*present])
-    added = {name: columns[name] for name in VERDICTS} | {
-        n: measures[n] for n in MEASURES if n not in table
-    }
+    added = {name: columns[name] for name in VERDICTS}
+    added |= {name: measures[name] for name in MEASURES if name not in table}
     shifts = _shifts(analysis, measures, skipped)
     return Report(
-        analysis,
-        dataset.with_columns(added),
-        flagged,
-        skipped,
-        thresholds,
-        twins.duplicates,
-        partners,
-        is_judged,
-        shifts,
-        remarks,
+        analysis=analysis,
+        dataset=dataset.with_columns(added),
+        flagged=flagged,
+        skipped=skipped,
+        thresholds={"duplicate": threshold, "leak": threshold, "suspect label": label_threshold},
+        duplicates=twins.duplicates,
+        leak_partners=partners,
+        is_judged=opinions.is_judged,
+        shifts=shifts,
+        remarks=remarks,
     )
 
 
@@ -118,12 +110,21 @@ def disagreeing(groups: Rows, labels: "pd.Series[Any]") -> Mask:
 
 def _duplicate_columns(table: pd.DataFrame, twins: Twins, threshold: float) -> Columns:
     groups = twins.groups(len(table), threshold)
+    scores, _ = twins.both_ways().best(len(table))
     return {
         "is_duplicate": groups >= 0,
         "duplicate_group": pd.arrays.IntegerArray(groups + 1, groups < 0),
-        "duplicate_score": twins.both_ways().best(len(table))[0].astype(float).round(4),
+        "duplicate_score": _rounded(scores),
         "is_label_conflict": disagreeing(groups, table["label"]),
     }
+
+
+def _why_no_leak_check(dataset: Dataset, is_training: Mask) -> str | None:
+    if len(dataset.splits) < 2:
+        return "there is one split"
+    if not is_training.any():
+        return "there is no training split; train_splits= names one"
+    return "every sample is in a training split" if is_training.all() else None
 
 
 def _leak_columns(table: pd.DataFrame, scores: Any, partners: Rows, threshold: float) -> Columns:
@@ -131,51 +132,47 @@ def _leak_columns(table: pd.DataFrame, scores: Any, partners: Rows, threshold: f
     return {"is_leak": scores >= threshold, "leak_score": scores, "leak_of": twins}
 
 
-def _label_columns(
-    analysis: Analysis, threshold: float, skipped: dict[str, str], remarks: list[str]
-) -> tuple[Columns, Mask]:
-    dataset, opinions = analysis.dataset, None
-    scores, suggested = np.full(len(dataset), np.nan), np.full(len(dataset), -1)
-    is_judged = np.zeros(len(dataset), bool)
+def _opinions(analysis: Analysis, skipped: dict[str, str], remarks: list[str]) -> Opinions | None:
+    """Judge the labels, and note in skipped and remarks where that falls short."""
+    dataset = analysis.dataset
     if dataset.table["label"].isna().all():
         skipped["suspect label"] = skipped["label conflict"] = "there are no labels"
-    elif dataset.text_coding or dataset.is_multilabel:
+        return None
+    if dataset.text_coding or dataset.is_multilabel:
         kind = "are text" if dataset.text_coding else "have several classes a sample"
         skipped["suspect label"] = f"the labels {kind}"
-    else:
-        codes = np.where(analysis.records()["width"] > 0, dataset.arrays(only="labels"), -1)
-        if not (opinions := judge_labels(analysis.vectors(), codes, analysis.neighbours().rows)):
-            skipped["suspect label"] = f"it takes two classes of {FEWEST_IN_CLASS} samples or more"
-        if opinions and (probabilities := probabilities_by_class(dataset)) is not None:
-            opinions = with_model(opinions, codes, probabilities)
-            remarks.append("The attached probabilities count in the ranking of labels.")
-    if opinions:
-        scores, suggested = opinions.scores.astype(float).round(4), opinions.suggested
-        is_judged = opinions.is_judged
-        unjudged = [
-            dataset.classes[code] for code in np.setdiff1d(codes[codes >= 0], codes[is_judged])
-        ]
-        if not is_judged.any():
-            advice = ". Naming a pretrained model with model= may help" * (
-                not analysis.settings.model
-            )
-            skipped["suspect label"] = (
-                f"{analysis.feature_name} cannot separate the classes, and get "
-                f"{opinions.accuracy:.0%} right{advice}"
-            )
-        elif unjudged:
-            remarks.append(
-                "Labels are not doubted in classes that are too small or too hard to recognise: "
-                f"{abridged(unjudged)}."
-            )
-    columns = {
-        "is_label_suspect": is_judged & (scores >= threshold),
+        return None
+    codes = np.where(are_readable(analysis.records()), dataset.arrays(only="labels"), -1)
+    if not (opinions := judge_labels(analysis.vectors(), codes, analysis.neighbours().rows)):
+        skipped["suspect label"] = f"it takes two classes of {FEWEST_IN_CLASS} samples or more"
+        return None
+
+    if (probabilities := probabilities_by_class(dataset)) is not None:
+        opinions = with_model(opinions, codes, probabilities)
+        remarks.append("The attached probabilities count in the ranking of labels.")
+    if not opinions.is_judged.any():
+        has_model = bool(analysis.settings.model)
+        advice = "" if has_model else ". Naming a pretrained model with model= may help"
+        skipped["suspect label"] = (
+            f"{analysis.feature_name} cannot separate the classes, "
+            f"and get {opinions.accuracy:.0%} right{advice}"
+        )
+    elif len(unjudged := np.setdiff1d(codes[codes >= 0], codes[opinions.is_judged])):
+        remarks.append(
+            "Labels are not doubted in classes that are too small or too hard to recognise: "
+            f"{abridged(dataset.classes[code] for code in unjudged)}."
+        )
+    return opinions
+
+
+def _label_columns(dataset: Dataset, opinions: Opinions, threshold: float) -> Columns:
+    scores = _rounded(opinions.scores)
+    suggested = np.where(scores >= min(threshold, 0.5), opinions.suggested, -1)
+    return {
+        "is_label_suspect": opinions.is_judged & (scores >= threshold),
         "label_score": scores,
-        "suggested_label": classes_column(
-            np.where(scores >= min(threshold, 0.5), suggested, -1), dataset.classes
-        ),
+        "suggested_label": classes_column(suggested, dataset.classes),
     }
-    return columns, is_judged
 
 
 def _outlier_scores(analysis: Analysis, skipped: dict[str, str]) -> Any:
@@ -192,3 +189,8 @@ def _shifts(analysis: Analysis, measures: pd.DataFrame, skipped: dict[str, str])
         return []
     reference = (analysis.train_splits or dataset.splits)[0]
     return find_shifts(dataset.table["split"], reference, label_stats(facets_of(dataset)), measures)
+
+
+def _rounded(scores: Any) -> Any:
+    """Widen float32 first, or 0.7 would show as 0.699999988."""
+    return scores.astype(float).round(4)

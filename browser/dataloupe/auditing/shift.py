@@ -30,26 +30,19 @@ class Shift:
 def find_shifts(
     splits: "pd.Series[Any]", reference: str, labels: LabelStats, table: pd.DataFrame
 ) -> list[Shift]:
-    tests = []
+    """Compare every other split with the reference, in its labels and in the table's measures."""
+    counts, tests = labels.counts, []
     for split in (str(each) for each in splits.unique() if each != reference):
-        if len(labels.counts) and labels.counts[[reference, split]].sum().all():
-            tests.append(
-                Shift(
-                    split,
-                    reference,
-                    labels.column,
-                    *_of_counts(labels.counts[reference], labels.counts[split]),
-                )
-            )
+        if len(counts) and counts[[reference, split]].sum().all():
+            outcome = _of_counts(counts[reference], counts[split])
+            tests.append(Shift(split, reference, labels.column, *outcome))
         for name in _MEASURES:
-            usual, own = (
-                table[name][splits == each].dropna().to_numpy(float) for each in (reference, split)
-            )
+            usual = table[name][splits == reference].dropna().to_numpy(float)
+            own = table[name][splits == split].dropna().to_numpy(float)
             if len(usual) and len(own):
                 tests.append(Shift(split, reference, name, *_of_values(usual, own)))
-    return [
-        t for t in tests if t.p_value < _FALSE_ALARM / len(tests) and t.distance >= _LEAST_DISTANCE
-    ]
+    significant = (each for each in tests if each.p_value < _FALSE_ALARM / len(tests))
+    return [each for each in significant if each.distance >= _LEAST_DISTANCE]
 
 
 def _of_counts(usual: "pd.Series[int]", own: "pd.Series[int]") -> tuple[float, float, str]:

@@ -56,10 +56,8 @@ def findings(report: Report) -> list[Finding]:
 
     def add(kind: str, mask: Any, noun: str, one: str, many: str, **filters: str) -> None:
         if count := int(np.count_nonzero(mask)):
-            query = query_for(kind).where(filters)
-            found.append(
-                Finding(kind, count, plural(count, noun), one if count == 1 else many, query)
-            )
+            text, query = one if count == 1 else many, query_for(kind).where(filters)
+            found.append(Finding(kind, count, plural(count, noun), text, query))
 
     inside = " or ".join(report.analysis.train_splits)
     for split in report.dataset.splits:
@@ -71,56 +69,40 @@ def findings(report: Report) -> list[Finding]:
         rest = f"are duplicates{what}, in {plural(groups[flagged[kind]].nunique(), 'group')}"
         rest += f"; {exact:,} of them are exact copies." if exact and not what else "."
         add(kind, flagged[kind], "sample", rest, rest)
-    add(
-        "suspect label",
-        flagged["suspect label"],
-        "label",
-        "is worth a second look.",
-        "are worth a second look.",
-    )
+    rest = "worth a second look."
+    add("suspect label", flagged["suspect label"], "label", f"is {rest}", f"are {rest}")
     for kind, (words, _) in ODD_KINDS.items():
-        one, many = (f"{verb * (kind != 'unreadable')}{words}." for verb in ("is ", "are "))
-        add(kind, flagged.get(kind, 0), "image", one, many)
+        one, many = ("", "") if kind == "unreadable" else ("is ", "are ")
+        add(kind, flagged.get(kind, 0), "image", f"{one}{words}.", f"{many}{words}.")
     for split in dict.fromkeys(each.split for each in report.shifts):
         shifts = [each for each in report.shifts if each.split == split]
         details = "; ".join(map(_shift_text, shifts))
         text = f"differs from {shifts[0].reference} by more than chance, in {details}."
-        found.append(
-            Finding("shift", len(shifts), f"The {split} split", text, Query().where(split=split))
-        )
+        query = Query().where(split=split)
+        found.append(Finding("shift", len(shifts), f"The {split} split", text, query))
     return found
 
 
 def passed(report: Report) -> str:
     """Name the checks that ran and found nothing."""
-    checks = {
-        "leak": report.flagged["leak"].any(),
-        "duplicate": report.flagged["duplicate"].any(),
-        "suspect label": report.flagged["suspect label"].any(),
-        "odd image": any(
-            report.flagged[kind].any() for kind in ODD_KINDS if kind in report.flagged
-        ),
+    present = {kind for kind, mask in report.flagged.items() if mask.any()}
+    has_found = {
+        **{kind: kind in present for kind in ("leak", "duplicate", "suspect label")},
+        "odd image": not present.isdisjoint(ODD_KINDS),
         "shift": bool(report.shifts),
     }
-    clean = [
-        _title(kind).lower()
-        for kind, has in checks.items()
-        if not has and kind not in report.skipped
-    ]
-    return f"None found: {', '.join(clean)}." if clean else ""
+    clean = [kind for kind in has_found if not has_found[kind] and kind not in report.skipped]
+    return f"None found: {', '.join(map(_title, clean)).lower()}." if clean else ""
 
 
 def caveats(report: Report) -> list[str]:
-    skipped = (
-        f"{_title(kind)}: not checked, as {reason}" for kind, reason in report.skipped.items()
-    )
-    return [*(f"{line}." for line in skipped), *report.remarks]
+    skipped = [f"{_title(kind)}: not checked, as {why}." for kind, why in report.skipped.items()]
+    return [*skipped, *report.remarks]
 
 
 def as_text(report: Report) -> str:
-    heading = (
-        f"Audit of {report.dataset.about.credit.title}: {plural(len(report.dataset), 'sample')}"
-    )
+    dataset = report.dataset
+    heading = f"Audit of {dataset.about.credit.title}: {plural(len(dataset), 'sample')}"
     lines = [*map(str, findings(report)), passed(report), *caveats(report)]
     return printable("\n  ".join([heading, *filter(None, lines)]))
 

@@ -1,6 +1,6 @@
 """Pairs that are one picture: exact copies by their hash, near ones by search and overlay."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dataloupe.auditing.alignment import agreement, overlay
 from dataloupe.auditing.features import Projection, Vectors, edges, in_chunks, mirrored
 from dataloupe.auditing.neighbours import Searcher
-from dataloupe.scanning.records import Records
+from dataloupe.scanning.records import Records, are_readable
 from dataloupe.scanning.survey import Survey
 from dataloupe_loaders.images import Rows
 
@@ -37,7 +37,11 @@ class Twins:
     scores: NDArray[np.float32]
 
     def __add__(self, other: "Twins") -> "Twins":
-        return Twins(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
+        return Twins(
+            np.concatenate([self.first, other.first]),
+            np.concatenate([self.second, other.second]),
+            np.concatenate([self.scores, other.scores]),
+        )
 
     def where(self, mask: NDArray[np.bool_]) -> "Twins":
         return Twins(self.first[mask], self.second[mask], self.scores[mask])
@@ -48,10 +52,8 @@ class Twins:
         scores, partners = np.zeros(count, np.float32), np.full(count, -1)
         _, last = np.unique(self.first[order][::-1], return_index=True)
         chosen = order[::-1][last]
-        scores[self.first[chosen]], partners[self.first[chosen]] = (
-            self.scores[chosen],
-            self.second[chosen],
-        )
+        scores[self.first[chosen]] = self.scores[chosen]
+        partners[self.first[chosen]] = self.second[chosen]
         return scores, partners
 
     def both_ways(self) -> "Twins":
@@ -62,13 +64,11 @@ class Twins:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        kept = self.scores >= threshold
-        links = coo_array(
-            (self.scores[kept], (self.first[kept], self.second[kept])), (count, count)
-        )
+        kept = self.where(self.scores >= threshold)
+        links = coo_array((kept.scores, (kept.first, kept.second)), (count, count))
         _, components = connected_components(links, directed=False)
         sizes, closest = np.bincount(components), np.zeros(components.max(initial=0) + 1)
-        np.maximum.at(closest, components[self.first[kept]], self.scores[kept])
+        np.maximum.at(closest, components[kept.first], kept.scores)
         ranks = np.argsort(np.lexsort((-closest, -sizes)))
         return np.where(sizes[components] > 1, ranks[components], -1)
 
@@ -86,7 +86,7 @@ def find_twins(
     survey: Survey, edge_vectors: NDArray[Any], is_training: NDArray[np.bool_]
 ) -> TwinSearch:
     records = survey.records
-    readable = np.flatnonzero(records["width"] > 0)
+    readable = np.flatnonzero(are_readable(records))
     originals = _copy_among(records, readable, readable)
     distinct = readable[originals == readable]
     inside, outside = readable[is_training[readable]], readable[~is_training[readable]]
@@ -99,9 +99,8 @@ def find_twins(
     original_of[readable] = originals
     both = near.both_ways()
     partners = _copy_among(records, both.second, inside)
-    scores, chosen = (
-        Twins(both.first, partners, both.scores).where(partners >= 0).best(len(records))
-    )
+    into_training = Twins(both.first, partners, both.scores).where(partners >= 0)
+    scores, chosen = into_training.best(len(records))
     near_leaks = Twins(outside, chosen[original_of[outside]], scores[original_of[outside]])
     duplicates = near + _exact(readable[originals != readable], originals[originals != readable])
     return TwinSearch(duplicates, exact_leaks + near_leaks.where(near_leaks.second >= 0), threshold)
@@ -124,16 +123,12 @@ def _near_twins(
     if len(distinct) < 2:
         return _exact(distinct[:0], distinct[:0]), _LOWEST_THRESHOLD
     project = Projection.whitening(edge_vectors, distinct)
-
-    def search(askers: Rows, others: Rows, task: str) -> tuple[pd.DataFrame, Any]:
-        return _candidates(askers, others, edge_vectors, project, task)
-
+    search = partial(_candidates, edge_vectors, project)
     candidates, crowd = search(distinct, distinct, "Looking for duplicates")
     if len(inside) and len(outside) and not Searcher.is_exact(len(distinct), len(distinct)):
         # Leaks matter most, and with fewer samples to ask for, the search can be more thorough.
-        askers, others = (
-            np.unique(_copy_among(survey.records, rows, distinct)) for rows in (outside, inside)
-        )
+        askers = np.unique(_copy_among(survey.records, outside, distinct))
+        others = np.unique(_copy_among(survey.records, inside, distinct))
         candidates = pd.concat([candidates, search(askers, others, "Looking for leaks")[0]])
     usual = float(np.quantile(crowd, 0.9))
     # A crowd far denser than is usual in this dataset is a large group of true copies.
@@ -143,7 +138,7 @@ def _near_twins(
 
 
 def _candidates(
-    askers: Rows, others: Rows, edge_vectors: Vectors, project: Projection, task: str
+    edge_vectors: Vectors, project: Projection, askers: Rows, others: Rows, task: str
 ) -> tuple[pd.DataFrame, Any]:
     """Return the neighbours that stand out, as they are or in a mirror, and from what crowd."""
 
@@ -153,31 +148,28 @@ def _candidates(
     searcher = Searcher(in_chunks(partial(vectors, rows=others), len(others), 4096))
     if askers is others:
         straight = searcher.around_each(_NEAREST, task)
-        flipped = searcher.nearest(
-            partial(vectors, view=mirrored), len(askers), 2, f"{task} in a mirror"
-        )
+        in_mirror = partial(vectors, view=mirrored)
+        flipped = searcher.nearest(in_mirror, len(askers), 2, f"{task} in a mirror")
         searches = [(straight, _LEAST_MARGINS), (flipped, _LEAST_MIRRORED_MARGINS)]
     else:
         straight = searcher.nearest(vectors, len(askers), _NEAREST, task)
         searches = [(straight, _LEAST_MARGINS)]
     crowd = straight.likeness[:, _CROWD_FROM:].mean(axis=1).clip(0, 1 - _LEAST_ROOM)
     # Where most samples have a look-alike, as handwritten digits do, it takes more to stand out.
-    usual = min(
-        np.quantile((straight.likeness[:, 0] - crowd) / (1 - crowd), 0.8), max(_LEAST_MARGINS)
-    )
+    best_margins = (straight.likeness[:, 0] - crowd) / (1 - crowd)
+    usual = min(np.quantile(best_margins, 0.8), max(_LEAST_MARGINS))
     found = []
     for near, least in searches:
         likeness, places = near.likeness[:, : len(least)], near.rows[:, : len(least)]
         margins = (likeness - crowd[:, None]) / (1 - crowd[:, None])
-        is_wanted = (margins >= np.maximum(least, usual)) | (
-            (len(askers) <= _FEW_IMAGES) & (np.arange(len(least)) < 2)
-        )
+        is_wanted = margins >= np.maximum(least, usual)
+        if len(askers) <= _FEW_IMAGES:
+            is_wanted[:, :2] = True
         asker, rank = np.nonzero(is_wanted & (places >= 0) & (others[places] != askers[:, None]))
         ends = np.sort([askers[asker], others[places[asker, rank]]], axis=0)
         columns = {"first": ends[0], "second": ends[1], "is_mirrored": near is not straight}
-        found.append(
-            pd.DataFrame(columns | {"likeness": likeness[asker, rank], "crowd": crowd[asker]})
-        )
+        columns |= {"likeness": likeness[asker, rank], "crowd": crowd[asker]}
+        found.append(pd.DataFrame(columns))
     return pd.concat(found), crowd
 
 
@@ -189,13 +181,10 @@ def _scored(candidates: pd.DataFrame, survey: Survey, project: Projection) -> Tw
         one, other = (survey.grey(rows[some]).astype(np.float32) for rows in (first, second))
         other[is_mirrored[some]] = other[is_mirrored[some], :, ::-1]
         one, other = overlay(one, other)
-        return 0.65 * agreement(one, other) + 0.35 * np.vecdot(
-            project(edges(one)), project(edges(other))
-        )
+        edge_likeness = np.vecdot(project(edges(one)), project(edges(other)))
+        return 0.65 * agreement(one, other) + 0.35 * edge_likeness
 
-    overlaid = (
-        in_chunks(compare, len(pairs), 64, task="Comparing look-alikes") if len(pairs) else before
-    )
+    overlaid = in_chunks(compare, len(pairs), 64, "Comparing look-alikes") if len(pairs) else before
     # Likeness before the overlay counts too, unless the overlay leaves next to no difference.
     difference = np.minimum(1 - (0.7 * overlaid + 0.3 * before), 4 * (1 - overlaid))
     difference *= np.maximum(1, (1 - _DENSE_CROWD) / (1 - crowd)) ** 2

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dataloupe.jobs import in_order
-from dataloupe.scanning.records import RECORD, Records, is_light, measure
+from dataloupe.scanning.records import RECORD, Records, are_readable, is_light, measure
 from dataloupe.scanning.store import Store, Take
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
@@ -38,7 +38,7 @@ def scan(dataset: Dataset, take: Take, scheduler: Any = None) -> None:
     is_readable = np.zeros(len(dataset), bool)
 
     def note(positions: Rows, records: Records) -> None:
-        is_readable[positions] = records["width"] > 0
+        is_readable[positions] = are_readable(records)
         take(positions, records)
 
     measured = _measured if scheduler is None else partial(_measured_by_cluster, scheduler)
@@ -48,7 +48,7 @@ def scan(dataset: Dataset, take: Take, scheduler: Any = None) -> None:
     with _turns.setdefault(images, threading.Lock()), Store(kept, rows, "scan", RECORD) as store:
         for positions, records in measured(images, rows, store.recall(note)):
             note(positions, records)
-            readable = records["width"] > 0  # the others are tried again next time
+            readable = are_readable(records)  # the others are tried again next time
             store.add(positions[readable], records[readable])
     if not images.is_stacked:
         images.vouch_for(rows[is_readable])
@@ -78,9 +78,9 @@ def _measured_by_cluster(
 
 def _mend(images: ImageSource, rows: Rows, records: Records) -> int:
     """Try failed images again here, which gives the reasons, and return how many now work."""
-    if len(failed := np.flatnonzero(records["width"] == 0)):
+    if len(failed := np.flatnonzero(~are_readable(records))):
         records[failed] = measure(images, rows[failed])
-    return int(np.count_nonzero(records["width"][failed]))
+    return int(np.count_nonzero(are_readable(records)[failed]))
 
 
 def _divided(positions: Rows, size: int) -> list[Rows]:
@@ -100,8 +100,7 @@ def _measured(images: ImageSource, rows: Rows, positions: Rows) -> Iterator[tupl
         image_s = (time.thread_time() - start) / len(probes)
         yield probes, records
         is_quick = image_s < _SLOW_IMAGE_S or records["width"].max() < 256
-        size = _STACKED_ROWS if is_light(images) else _DECODED_ROWS if is_quick else _LARGE_ROWS
-        chunks = _divided(rest, _LARGE_ROWS if images.readers else size)
+        chunks = _divided(rest, _chunk_rows(images, is_quick=is_quick))
         # Small images take more Python than decoding, and Python's threads take turns.
         is_worth = is_quick and image_s * len(rest) > _WORTH_PROCESSES_S and not images.is_stacked
         pool, work = _pool(images, in_processes=is_worth and images.fingerprint() is not None)
@@ -111,6 +110,14 @@ def _measured(images: ImageSource, rows: Rows, positions: Rows) -> Iterator[tupl
             _mend(images, rows[chunk], records)
             yield chunk, records
             report(done := done + len(chunk))
+
+
+def _chunk_rows(images: ImageSource, *, is_quick: bool) -> int:
+    if images.readers:
+        return _LARGE_ROWS
+    if is_light(images):
+        return _STACKED_ROWS
+    return _DECODED_ROWS if is_quick else _LARGE_ROWS
 
 
 def _pool(images: ImageSource, *, in_processes: bool) -> tuple[Executor, Callable[[Rows], Records]]:

@@ -46,7 +46,12 @@ _BINNING = np.repeat(np.eye(LEVEL_BINS), 256 // LEVEL_BINS, axis=0)
 _POWERS = (np.arange(256) / 255) ** np.array([[1], [2]])
 
 
+def are_readable(records: Records) -> NDArray[np.bool_]:
+    return records["width"] > 0
+
+
 def is_light(images: ImageSource) -> bool:
+    """Say whether the images are small and stacked, and so cost next to nothing to read."""
     shape = images.shape
     return images.is_stacked and shape is not None and shape[0] * shape[1] <= _SMALL_PIXELS
 
@@ -119,17 +124,15 @@ def _histograms(levels: Pixels) -> NDArray[np.intp]:
     count, *_, channels = levels.shape
     planes = np.moveaxis(levels, 3, 1).reshape(count * channels, -1)
     starts = np.arange(0, 256 * len(planes), 256)[:, None]
-    return np.bincount((planes + starts).ravel(), minlength=256 * len(planes)).reshape(
-        count, -1, 256
-    )
+    counts = np.bincount((planes + starts).ravel(), minlength=256 * len(planes))
+    return counts.reshape(count, -1, 256)
 
 
 def _of_large(image: Image.Image) -> Records:
     counts = np.array(image.histogram()).reshape(1, -1, 256)
-    factors = tuple(
-        max(1, min(side // GREY_PX, round(max(image.size) / _WORKING_PX))) for side in image.size
-    )
-    working = np.asarray(image.reduce((factors[0], factors[1])))[None]
+    factor = round(max(image.size) / _WORKING_PX)
+    across, down = (max(1, min(side // GREY_PX, factor)) for side in image.size)
+    working = np.asarray(image.reduce((across, down)))[None]
     records = _of_levels(working, counts[:, : 1 if counts.shape[1] < 3 else 3], image.size[::-1])
     # Together, the reduced copy and the full histogram change with any real change of a pixel.
     records["digest"] = xxh3_64_intdigest(counts.tobytes(), int(records["digest"][0]))

@@ -14,6 +14,7 @@ from dataloupe_loaders import cache
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.home import cache_folder
 from dataloupe_loaders.images import ImageSource, Rows
+from dataloupe_loaders.progress import reporting
 
 Take = Callable[[Rows, NDArray[Any]], object]
 
@@ -33,11 +34,10 @@ class Store:
         self._saved_at = time.monotonic()
         self._folder: Path | None = None
         if images is not None and (stamps := images.stamps(rows)):
-            subject = cache.digest(
-                _VERSION, kind, str(dtype), stamps[0], repr(images.display_range)
-            )
-            self._folder = cache_folder() / f"images-{subject}"
-            encoded = (stamp.encode(errors="surrogatepass") for stamp in stamps[1])
+            of_source, of_rows = stamps
+            name = cache.digest(_VERSION, kind, str(dtype), of_source, repr(images.display_range))
+            self._folder = cache_folder() / f"images-{name}"
+            encoded = (stamp.encode(errors="surrogatepass") for stamp in of_rows)
             self._keys = np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(rows))
             self._is_whole = len(np.unique(rows)) == len(images)
 
@@ -73,6 +73,18 @@ class Store:
             self._unsaved.append(entries)
             if time.monotonic() > self._saved_at + _SAVE_EVERY_S:
                 self._save()
+
+    def fill(
+        self, values: NDArray[Any], work: Callable[[Rows], Any], at_once: int, task: str
+    ) -> None:
+        """Fill values with what is stored, and have work make the rest, some positions at once."""
+        with reporting(task, self._count, " images") as report:
+            missing = self.recall(values.__setitem__)
+            for start in range(0, len(missing), at_once):
+                some = missing[start : start + at_once]
+                values[some] = work(some)
+                self.add(some, values[some])
+                report(self._count - len(missing) + start + len(some))
 
     def _save(self) -> None:
         if self._folder and self._unsaved:

@@ -31,12 +31,11 @@ class Survey:
 
     def grey(self, positions: Rows) -> NDArray[np.uint8]:
         offsets, parts = self._offsets[positions], []
+        # Copies that lie end to end are read in one go.
         starts = np.flatnonzero(np.diff(offsets, prepend=-1) != _GREY_BYTES)
-        runs = zip(
-            offsets[starts].tolist(), np.diff(starts, append=len(offsets)).tolist(), strict=True
-        )
+        counts = np.diff(starts, append=len(offsets))
         with self._lock:
-            for offset, count in runs:
+            for offset, count in zip(offsets[starts].tolist(), counts.tolist(), strict=True):
                 self._greys.seek(offset)
                 parts.append(self._greys.read(count * _GREY_BYTES))
         return np.frombuffer(b"".join(parts), np.uint8).reshape(-1, GREY_PX, GREY_PX)
@@ -52,6 +51,5 @@ class Survey:
         try:
             self._greys.write(records["grey"].tobytes())
         except OSError as error:
-            raise DatasetError(
-                f"Cannot write to {tempfile.gettempdir()}: {error.strerror}."
-            ) from error
+            folder = tempfile.gettempdir()
+            raise DatasetError(f"Cannot write to {folder}: {error.strerror}.") from error

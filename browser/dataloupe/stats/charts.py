@@ -64,13 +64,14 @@ def _label_bars(stats: LabelStats, height: str) -> Any:
     marks = _side_by_side(counts, np.arange(len(names)), 0.84)
     marks["filters"] = _filters(marks, {"split": "split", stats.column: "group"})
     is_crowded = len(names) * (max(map(len, names)) + 1) > 64
+    slant = 90 if len(names) > 30 else 40
     margin = max(0.6, (7 - len(names)) / 2)  # a few classes should not become slabs
     return _bars(
         marks,
         height,
         tooltips,
         xticks=_ticks(names),
-        xrotation=(90 if len(names) > 30 else 40) * is_crowded,
+        xrotation=slant if is_crowded else 0,
         xlim=(-margin, len(names) - 1 + margin),
     )
 
@@ -81,9 +82,8 @@ def _ranked_bars(stats: LabelStats, height: str, tooltips: list[tuple[str, str]]
     counts = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     marks = _side_by_side(counts, np.arange(len(counts)), 1)
     rank = marks.index // len(counts.columns)
-    marks = marks.assign(
-        x0=rank + 0.5, x1=rank + 1.5, filters=_filters(marks, {stats.column: "group"})
-    )
+    marks = marks.assign(x0=rank + 0.5, x1=rank + 1.5)
+    marks["filters"] = _filters(marks, {stats.column: "group"})
     return _bars(
         marks,
         height,
@@ -125,7 +125,7 @@ def _intensity(dataset: Dataset, stats: PixelStats) -> Any:
     return _styled(
         hv.NdOverlay(curves, "split", sort=False),
         xlabel="Pixel value",
-        ylabel="Share of pixels" + " (log scale)" * is_log,
+        ylabel="Share of pixels (log scale)" if is_log else "Share of pixels",
         yformatter=NumeralTickFormatter(format="0.[0000]%"),
         xlim=(-4, 259),
         ylim=limits,

@@ -6,10 +6,8 @@ from itertools import cycle
 
 import numpy as np
 
-_BLUE, _ORANGE, _GREEN, _PINK, _SKY, _VERMILION = (
-    *("#0072b2", "#e69f00", "#009e73"),
-    *("#cc79a7", "#56b4e9", "#d55e00"),
-)
+_BLUE, _ORANGE, _GREEN = "#0072b2", "#e69f00", "#009e73"
+_PINK, _SKY, _VERMILION = "#cc79a7", "#56b4e9", "#d55e00"
 _MORE = ("#7b5ee0", "#999933", "#aa3366", "#8c6239", "#22c3b0", "#ee6677")
 _VIRIDIS = ((72, 36, 117), (59, 82, 139), (33, 145, 140), (94, 201, 98), (221, 210, 24))
 _USUAL = {
@@ -39,10 +37,8 @@ def category_colours(count: int) -> list[str]:
 
 def ramp_colours(count: int) -> list[str]:
     """Return evenly spaced colours of viridis, without the ends that vanish on white or black."""
-    places = np.linspace(0, len(_VIRIDIS) - 1, count)
-    channels = [
-        np.interp(places, range(len(_VIRIDIS)), each) for each in zip(*_VIRIDIS, strict=True)
-    ]
+    stops, places = range(len(_VIRIDIS)), np.linspace(0, len(_VIRIDIS) - 1, count)
+    channels = [np.interp(places, stops, channel) for channel in np.transpose(_VIRIDIS)]
     return [_hex(rgb) for rgb in zip(*channels, strict=True)]
 
 

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from dataloupe.scanning import scan
-from dataloupe.scanning.records import GREY_PX, LEVEL_BINS, Records, is_light, resized
+from dataloupe.scanning.records import GREY_PX, LEVEL_BINS, Records, are_readable, is_light, resized
 from dataloupe_loaders import cache
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.images import Rows
@@ -98,13 +97,12 @@ def _summed(dataset: Dataset, recorded: Recorded | None) -> PixelStats:
     histograms, moments = np.zeros((count, 3, LEVEL_BINS)), np.zeros((len(dataset), 3, 3))
     per_sample = np.full((len(dataset), len(MEASURES)), np.nan)
     is_colour, is_eight_bit = np.zeros(count, bool), np.ones(count, bool)
-    size = dataset.image_source.shape if is_light(dataset.image_source) else None
-    class_sums = np.zeros(
-        (classes.max(initial=-1) + 1, *(size or (GREY_PX, GREY_PX))[:2], 3), np.int64
-    )
+    shape = dataset.image_source.shape if is_light(dataset.image_source) else None
+    height, width = shape[:2] if shape else (GREY_PX, GREY_PX)
+    class_sums = np.zeros((classes.max(initial=-1) + 1, height, width, 3), np.int64)
 
     def take(positions: Rows, some: Records) -> None:
-        positions, some = positions[some["width"] > 0], some[some["width"] > 0]
+        positions, some = positions[are_readable(some)], some[are_readable(some)]
         areas = some["width"].astype(float) * some["height"]
         per_sample[positions] = np.column_stack([brightness(some), some["width"], some["height"]])
         moments[positions] = np.insert(some["moments"], 0, 1, axis=1) * areas[:, None, None]
@@ -120,16 +118,16 @@ def _summed(dataset: Dataset, recorded: Recorded | None) -> PixelStats:
 
     if recorded is None:
         scan(dataset, take)
-    for start in range(0, len(dataset), _ROWS_AT_ONCE) if recorded else ():
-        positions = np.arange(start, min(start + _ROWS_AT_ONCE, len(dataset)))
-        take(positions, cast(Recorded, recorded)(positions))
+    else:
+        for start in range(0, len(dataset), _ROWS_AT_ONCE):
+            positions = np.arange(start, min(start + _ROWS_AT_ONCE, len(dataset)))
+            take(positions, recorded(positions))
     counted = classes[(classes >= 0) & ~np.isnan(per_sample[:, 0])]
     sizes = np.bincount(counted, minlength=len(class_sums)).clip(1).reshape(-1, 1, 1, 1)
     class_means = np.rint(class_sums / sizes).astype(np.uint8)
     # Summing in row order gives the same figures whichever records came from the cache.
-    totals = np.array([moments[splits == split].sum(axis=0) for split in range(count)]).reshape(
-        -1, 3, 3
-    )
+    by_split = [moments[splits == split].sum(axis=0) for split in range(count)]
+    totals = np.reshape(by_split, (count, 3, 3))
     return PixelStats(histograms, totals, per_sample, class_means, is_colour, is_eight_bit)
 
 
@@ -137,9 +135,8 @@ def _pictures(dataset: Dataset, positions: Rows, records: Records) -> Pixels:
     """Return small images as they are, and others as their grey copy tinted by their colour one."""
     images = dataset.image_source
     if is_light(images):
-        return colour_channels(
-            images.rescaled(images.read_many(dataset.source_rows(positions)), np.uint8)
-        )
+        stored = images.read_many(dataset.source_rows(positions))
+        return colour_channels(images.rescaled(stored, np.uint8))
     colour = np.moveaxis(records["colour"], 3, 1).astype(np.float32)
     tint = resized(colour - colour.mean(axis=1, keepdims=True), GREY_PX, GREY_PX)
     planes: Pixels = np.rint(tint + records["grey"][:, None]).clip(0, 255).astype(np.uint8)
