@@ -20,7 +20,6 @@ from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.fields import as_field, from_text
 from dataloupe_loaders.images import Rows
 from dataloupe_loaders.loading import Loadable, load
-from dataloupe_loaders.splits import split_in
 
 
 def attach(
@@ -33,11 +32,10 @@ def attach(
 ) -> Dataset:
     """Return the dataset with a model's predictions, or with any other columns.
 
-    Predictions add ``prediction`` and ``is_correct``, and as probabilities or logits also
-    ``confidence`` and ``loss``. Rows that match no sample join ``problems``.
-
     Parameters
     ----------
+    source
+        A dataset, or anything that `load` takes.
     data
         An array, a tensor or a list of predictions; a DataFrame or a dict of columns; or a CSV,
         JSON Lines, xlsx, Parquet or NPY file. A table joins by its column of ids or paths.
@@ -49,6 +47,12 @@ def attach(
     encoding
         That of a text file, where the guess is wrong.
 
+    Returns
+    -------
+    Dataset
+        Predictions add ``prediction`` and ``is_correct``, and as probabilities or logits also
+        ``confidence`` and ``loss``. Rows that match no sample join ``problems``.
+
     Examples
     --------
     >>> import numpy as np, dataloupe as dl
@@ -59,10 +63,7 @@ def attach(
     dataset, ledger = load(source), Ledger()
     name = Path(data).name if isinstance(data, str | os.PathLike) else "The attached data"
     table = as_table(data, dataset, ledger, encoding)
-    is_hinted = len(table) != len(dataset) and split_in(name) in dataset.splits
-    table, rows = rows_for(
-        dataset, table, name, ledger, split, split_in(name) if is_hinted else None
-    )
+    table, rows = rows_for(dataset, table, name, ledger, split)
     table = table.drop(columns="split", errors="ignore")
     if outputs := read_outputs(dataset, table, Vocabulary(dataset, classes, name, ledger)):
         dataset, table = outputs.added_to(dataset, rows), table.drop(columns=outputs.columns)

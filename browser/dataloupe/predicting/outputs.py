@@ -39,9 +39,8 @@ class Outputs:
         columns[PREDICTION] = names
         if not dataset.text_coding:
             order = [*dataset.classes, *natural_order(set(names.dropna()) - {*dataset.classes})]
-            columns[PREDICTION] = classes_column(
-                pd.Index(order).get_indexer(pd.Index(names)), order
-            )
+            codes = pd.Index(order).get_indexer(pd.Index(names))
+            columns[PREDICTION] = classes_column(codes, order)
         added = dataset.with_columns(columns)
         added.about = replace(added.about, probabilities=self._merged(dataset, rows))
         return added
@@ -53,13 +52,13 @@ class Outputs:
         values = np.full((len(dataset.image_source), len(known.classes)), np.nan, np.float32)
         if earlier and set(earlier.classes) == set(known.classes):
             values[:] = earlier.values[:, [*map(earlier.classes.index, known.classes)]]
-        values[dataset.source_rows(np.flatnonzero(rows >= 0))] = (
-            own.values[rows[rows >= 0]] if own else np.nan
-        )
+        matched = np.flatnonzero(rows >= 0)
+        values[dataset.source_rows(matched)] = own.values[rows[matched]] if own else np.nan
         return Probabilities(known.classes, values)
 
 
 def read_outputs(dataset: Dataset, table: pd.DataFrame, words: Vocabulary) -> Outputs | None:
+    """Return the table's predictions, or None if it has only other columns."""
     column = "0" if list(table) == ["0"] else find_column(table, PREDICTED)  # an unnamed Series
     column = column or _label_as_prediction(table, words)
     scores = None if dataset.text_coding else find_scores(table, column, words)
@@ -77,10 +76,8 @@ def read_outputs(dataset: Dataset, table: pd.DataFrame, words: Vocabulary) -> Ou
         return Outputs(scores.columns, names[best], scores.probabilities)
     codes, distinct = factorize(table[column])
     texts = [*map(spelled, distinct)]
-    if scores and words.given is None:
-        words.given = (
-            list(scores.probabilities.classes) if not any(map(words.spelling, texts)) else None
-        )
+    if scores and words.given is None and not any(map(words.spelling, texts)):
+        words.given = list(scores.probabilities.classes)  # indices count the columns of scores
     # For text, an empty cell is a reading too.
     meanings = [*texts, ""] if dataset.text_coding else [*words.meanings(texts), None]
     columns, probabilities = scores or ([], None)
@@ -90,11 +87,8 @@ def read_outputs(dataset: Dataset, table: pd.DataFrame, words: Vocabulary) -> Ou
 def _label_as_prediction(table: pd.DataFrame, words: Vocabulary) -> str | None:
     """In a Kaggle submission, the predictions go by the label's own name."""
     titles = [str(title) for title in table if squashed(str(title)) not in _BESIDE_A_PREDICTION]
-    if len(titles) != 1 or squashed(titles[0]) not in (
-        "label",
-        "target",
-        *["text"] * (not words.classes),
-    ):
+    label_titles = ("label", "target") if words.classes else ("label", "target", "text")
+    if len(titles) != 1 or squashed(titles[0]) not in label_titles:
         return None
     words.ledger.note(f"The column {titles[0]} in {words.name} is read as predictions.")
     return titles[0]

@@ -16,7 +16,7 @@ from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError
 from dataloupe_loaders.manifests.delimited import Rows
 from dataloupe_loaders.manifests.headers import find_header
-from dataloupe_loaders.manifests.sheets import SUFFIXES, NamesImage, Sheet, read_sheets
+from dataloupe_loaders.manifests.sheets import SUFFIXES, NamesImage, Reading, Sheet, read_sheets
 from dataloupe_loaders.sources import SingleFile, is_image_name
 from dataloupe_loaders.tensors import as_numpy, is_array, plain
 from dataloupe_loaders.wording import squashed
@@ -27,7 +27,8 @@ PREDICTED = (
     *("y_pred", "predictions", "preds"),
 )
 INDEX = "index"
-_INDEX_TITLES = ("column_1", "__index_level_0__")
+_INDEX_TITLES = {"column_1": INDEX, "__index_level_0__": INDEX}
+"""What an index that pandas wrote without a name is read back as."""
 
 
 def as_table(data: Any, dataset: Dataset, ledger: Ledger, encoding: str | None) -> pd.DataFrame:
@@ -40,9 +41,8 @@ def as_table(data: Any, dataset: Dataset, ledger: Ledger, encoding: str | None) 
         raise DatasetError(f"Cannot attach this {type(data).__name__}: {error}") from error
     is_counted = table.index.equals(pd.RangeIndex(len(table))) and table.index.name is None
     title = str(table.index.name or INDEX)
-    return (
-        table.rename_axis(title).reset_index(drop=is_counted or title in table).rename(columns=str)
-    )
+    table = table.rename_axis(title).reset_index(drop=is_counted or title in table)
+    return table.rename(columns=str)
 
 
 def _from_memory(data: Any) -> pd.DataFrame:
@@ -71,27 +71,24 @@ def _from_file(path: Path, dataset: Dataset, ledger: Ledger, encoding: str | Non
         try:
             return as_table(np.load(path), dataset, ledger, None)
         except (EOFError, OSError, ValueError) as error:
-            raise DatasetError(
-                f"{path.name}: it is not an NPY file of numbers or text ({error})."
-            ) from error
+            message = f"{path.name}: it is not an NPY file of numbers or text ({error})."
+            raise DatasetError(message) from error
     if not path.name.lower().endswith(SUFFIXES):
-        raise DatasetError(
-            f"{path.name}: the name must end in .npy or one of {', '.join(SUFFIXES)}."
-        )
+        others = ", ".join(SUFFIXES)
+        raise DatasetError(f"{path.name}: the name must end in .npy or one of {others}.")
+    return _from_sheet(path, dataset, ledger, encoding)
+
+
+def _from_sheet(path: Path, dataset: Dataset, ledger: Ledger, encoding: str | None) -> pd.DataFrame:
     ids = pd.Index(dataset.table["id"])
 
     def names_sample(cell: str) -> bool:
         return is_image_name(cell) or cell in ids
 
     def read(separator: str | None) -> Sheet:
-        return read_sheets(
-            SingleFile(path),
-            path.name,
-            names_sample,
-            ledger,
-            {"encoding": encoding, "separator": separator},
-            partial(_header, dataset),
-        )[0]
+        options: Reading = {"encoding": encoding, "separator": separator}
+        header = partial(_header, dataset)
+        return read_sheets(SingleFile(path), path.name, names_sample, ledger, options, header)[0]
 
     sheet = read(None)
     if "space-separated" in sheet.details and not _has_ids(sheet.table, names_sample):
@@ -101,10 +98,7 @@ def _from_file(path: Path, dataset: Dataset, ledger: Ledger, encoding: str | Non
             sheet.table = cells
     table = sheet.table.reset_index(drop=True)
     if sheet.has_header:
-        is_first = {
-            title: INDEX for title in _INDEX_TITLES if title in table and INDEX not in table
-        }
-        return table.rename(columns=is_first)
+        return table if INDEX in table else table.rename(columns=_INDEX_TITLES)
     key = ["path"] if _has_ids(table, names_sample) else []
     others = table.columns.drop(key)
     titles = [PREDICTION] if len(others) == 1 else map(str, range(len(others)))

@@ -25,6 +25,13 @@ class Scores(NamedTuple):
     probabilities: Probabilities
 
 
+class _Found(NamedTuple):
+    columns: list[str]
+    cells: Any
+    names: list[str] | None = None
+    """The class of each column of cells, if the titles say."""
+
+
 def find_scores(table: pd.DataFrame, predicted: str | None, words: Vocabulary) -> Scores | None:
     found = _in_lists(table, predicted) or _in_columns(table, words)
     if not (found := found or _of_two_classes(table, predicted, words)):
@@ -33,38 +40,32 @@ def find_scores(table: pd.DataFrame, predicted: str | None, words: Vocabulary) -
     try:
         matrix = _as_numbers(cells, words)
     except (TypeError, ValueError) as error:
-        raise DatasetError(
-            f"{words.name}: its scores must be numbers, as many in every row ({error})."
-        ) from error
+        message = f"{words.name}: its scores must be numbers, as many in every row ({error})."
+        raise DatasetError(message) from error
     names = names or words.order(f"its {matrix.shape[1]} columns have no class names")
     if matrix.shape[1] != len(names):
         raise DatasetError(
-            f"{words.name} has {matrix.shape[1]} columns for {len(names)} classes. Name them with "
-            "classes=."
+            f"{words.name} has {matrix.shape[1]} columns for {len(names)} classes. "
+            "Name them with classes=."
         )
     return Scores(columns, Probabilities(tuple(names), _as_probabilities(matrix, words)))
 
 
-_Found = tuple[list[str], Any, list[str] | None] | None
-
-
-def _in_lists(table: pd.DataFrame, predicted: str | None) -> _Found:
+def _in_lists(table: pd.DataFrame, predicted: str | None) -> _Found | None:
     if (title := find_column(table, _LISTED) or predicted) is None:
         return None
     column = table[title]
     first = next(iter(column.dropna()), None)
     if isinstance(first, str) and first.startswith("["):  # as a CSV file holds a list
-        return [title], column.str.strip("[] ").str.split(r"[,\s]+", expand=True, regex=True), None
+        cells = column.str.strip("[] ").str.split(r"[,\s]+", expand=True, regex=True)
+        return _Found([title], cells)
     if not isinstance(first, list | tuple | np.ndarray):
         return None
-    return (
-        [title],
-        [each if np.ndim(each) else np.full(len(first), np.nan) for each in column],
-        None,
-    )
+    gap = np.full(len(first), np.nan)
+    return _Found([title], [each if np.ndim(each) else gap for each in column])
 
 
-def _in_columns(table: pd.DataFrame, words: Vocabulary) -> _Found:
+def _in_columns(table: pd.DataFrame, words: Vocabulary) -> _Found | None:
     bare = {str(title): _PREFIX.sub("", str(title)) for title in table}
     numbered = [title for title in bare if bare[title].isdecimal()]
     numbers = [bare[title] for title in numbered]
@@ -75,12 +76,12 @@ def _in_columns(table: pd.DataFrame, words: Vocabulary) -> _Found:
         if len(set(named.values())) == len(named) > 1:
             if lacking := [each for each in words.classes if each not in named.values()]:
                 words.ledger.note(f"{words.name} has no column for {abridged(lacking)}.")
-            return [*named], table[[*named]], [*named.values()]
+            return _Found([*named], table[[*named]], [*named.values()])
     numbered.sort(key=lambda title: int(bare[title]))
-    return (numbered, table[numbered], None) if len(numbered) > 1 else None
+    return _Found(numbered, table[numbered]) if len(numbered) > 1 else None
 
 
-def _of_two_classes(table: pd.DataFrame, predicted: str | None, words: Vocabulary) -> _Found:
+def _of_two_classes(table: pd.DataFrame, predicted: str | None, words: Vocabulary) -> _Found | None:
     """Read one column as the probability, or the logit, of one of two classes."""
     if len(words.classes) != 2:
         return None
@@ -93,7 +94,7 @@ def _of_two_classes(table: pd.DataFrame, predicted: str | None, words: Vocabular
     names = [*{*words.classes} - {named[title]}, str(named[title])] if named[title] else None
     words.ledger.note(f"{words.name} is read as scoring {named[title] or 'the second class'}.")
     other = 1 - values if values.dropna().between(0, 1).all() else values * 0
-    return [title], pd.concat([other, values], axis=1, ignore_index=True), names
+    return _Found([title], pd.concat([other, values], axis=1, ignore_index=True), names)
 
 
 def _as_numbers(cells: Any, words: Vocabulary) -> Any:

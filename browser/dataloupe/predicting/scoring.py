@@ -30,20 +30,12 @@ def scored(dataset: Dataset) -> Dataset:
     if dataset.text_coding and CORRECT in table:  # a file cannot tell an empty reading from none
         predicted = predicted.mask(predicted.isna() & table[CORRECT].notna(), "")
     is_unknown = (labels.isna() | predicted.isna()).to_numpy()
-    columns: dict[str, Any] = {
-        CORRECT: pd.arrays.BooleanArray((labels == predicted).to_numpy(), is_unknown)
-    }
+    is_correct = pd.arrays.BooleanArray((labels == predicted).to_numpy(), is_unknown)
+    columns: dict[str, Any] = {CORRECT: is_correct}
     if dataset.text_coding:
         columns |= _text_columns(labels, predicted, is_unknown)
-    elif (found := probabilities_by_class(dataset)) is not None:
-        own = (
-            np.take_along_axis(found, dataset.arrays(only="labels")[:, None].clip(0), 1)[:, 0]
-            if dataset.classes
-            else np.nan
-        )
-        columns["confidence"] = _own_rows(dataset).max(axis=1).astype(float).round(6)
-        loss = 0 - np.log(np.clip(own, _LEAST_PROBABILITY, 1), dtype=float)
-        columns["loss"] = np.where(is_unknown, np.nan, loss).round(6)
+    elif dataset.about.probabilities is not None:
+        columns |= _probability_columns(dataset, is_unknown)
     return dataset.with_columns(columns)
 
 
@@ -74,23 +66,16 @@ def accuracy(table: pd.DataFrame, rows: Rows) -> tuple[int, float | None]:
 def confusion(table: pd.DataFrame, rows: Rows) -> Confusion:
     some = table[["label", PREDICTION]].take(rows).dropna().astype("category")
     classes = [*dict.fromkeys([*some["label"].cat.categories, *some[PREDICTION].cat.categories])]
-    codes = pd.DataFrame(
-        {name: column.cat.set_categories(classes).cat.codes for name, column in some.items()}
-    )
-    cells = codes.value_counts().sort_index().reset_index()
-    actual, claimed, right = (
-        np.bincount(each, minlength=len(classes))
-        for each in (
-            codes["label"],
-            codes[PREDICTION],
-            codes["label"][codes["label"] == codes[PREDICTION]],
-        )
-    )
-    shares = {
-        name: pd.Series(right) / pd.Series(total)
-        for name, total in (("precision", claimed), ("recall", actual))
-    }
-    return Confusion(classes, cells, pd.DataFrame({"samples": actual, **shares}))
+    codes = {name: column.cat.set_categories(classes).cat.codes for name, column in some.items()}
+    cells = pd.DataFrame(codes).value_counts().sort_index().reset_index()
+
+    def counted(places: Any) -> "pd.Series[int]":
+        return pd.Series(np.bincount(places, minlength=len(classes)))
+
+    labels, predicted = codes["label"], codes[PREDICTION]
+    samples, right = counted(labels), counted(labels[labels == predicted])
+    shares = {"precision": right / counted(predicted), "recall": right / samples}
+    return Confusion(classes, cells, pd.DataFrame({"samples": samples, **shares}))
 
 
 def character_error_rate(table: pd.DataFrame, rows: Rows) -> float | None:
@@ -101,14 +86,25 @@ def character_error_rate(table: pd.DataFrame, rows: Rows) -> float | None:
 
 def character_confusions(table: pd.DataFrame, rows: Rows) -> list[tuple[str, int]]:
     """Return confusions such as 1 → 7, with how many samples have each, commonest first."""
-    return Counter(
-        each for cell in table[CONFUSIONS].take(rows).dropna() for each in cell
-    ).most_common()
+    cells = table[CONFUSIONS].take(rows).dropna()
+    return Counter(each for cell in cells for each in cell).most_common()
 
 
 def _own_rows(dataset: Dataset) -> Any:
     assert dataset.about.probabilities is not None
     return dataset.about.probabilities.values[dataset.source_rows(np.arange(len(dataset)))]
+
+
+def _probability_columns(dataset: Dataset, is_unknown: Any) -> dict[str, Any]:
+    of_label = np.full(len(dataset), np.nan)
+    if dataset.classes and (by_class := probabilities_by_class(dataset)) is not None:
+        of_label = by_class[np.arange(len(dataset)), dataset.arrays(only="labels").clip(0)]
+    # Negating would give a certain prediction a loss of -0.0.
+    loss = 0 - np.log(np.clip(of_label, _LEAST_PROBABILITY, 1), dtype=float)
+    return {
+        "confidence": _own_rows(dataset).max(axis=1).astype(float).round(6),
+        "loss": np.where(is_unknown, np.nan, loss).round(6),
+    }
 
 
 def _text_columns(
@@ -117,21 +113,23 @@ def _text_columns(
     from rapidfuzz.distance import Levenshtein
 
     wrong = np.flatnonzero((labels != predicted) & ~is_unknown)
-    edits, codes, sets = np.zeros(len(labels), np.int64), np.full(len(labels), -1), []
-    for label, reading in zip(labels.take(wrong), predicted.take(wrong), strict=True):
-        sets.append(
-            [
-                f"{NOTHING if step.tag == 'insert' else _visible(label[step.src_pos])} → "
-                f"{NOTHING if step.tag == 'delete' else _visible(reading[step.dest_pos])}"
-                for step in Levenshtein.editops(label, reading)
-            ]
-        )
+    sets = [
+        [_confusion_text(step, label, reading) for step in Levenshtein.editops(label, reading)]
+        for label, reading in zip(labels.take(wrong), predicted.take(wrong), strict=True)
+    ]
+    edits, codes = np.zeros(len(labels), np.int64), np.full(len(labels), -1)
     edits[wrong], codes[wrong] = [*map(len, sets)], np.arange(len(wrong))
     names = [name for name, _ in Counter(name for each in sets for name in each).most_common()]
     return {
         EDITS: pd.arrays.IntegerArray(edits, is_unknown),
         CONFUSIONS: sets_column(codes, sets, names),
     }
+
+
+def _confusion_text(step: Any, label: str, reading: str) -> str:
+    meant = NOTHING if step.tag == "insert" else _visible(label[step.src_pos])
+    read = NOTHING if step.tag == "delete" else _visible(reading[step.dest_pos])
+    return f"{meant} → {read}"
 
 
 def _visible(character: str) -> str:

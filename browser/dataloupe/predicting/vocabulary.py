@@ -11,7 +11,7 @@ from dataloupe_loaders.wording import abridged
 
 
 class Vocabulary:
-    """name is that of the attached data, and given the user's option classes."""
+    """The class names for one attachment, which messages call name. given is classes=."""
 
     def __init__(self, dataset: Dataset, given: Any, name: str, ledger: Ledger) -> None:
         self.classes, self.name, self.ledger = dataset.classes, name, ledger
@@ -22,13 +22,15 @@ class Vocabulary:
         self.given = None if given is None else self._known(_listed(given))
 
     def spelling(self, text: str) -> str | None:
+        """Return the class that text names, as the dataset spells it."""
         return self._spellings.get(text) or self._spellings.get(spelled(text).casefold())
 
     def order(self, cause: str) -> list[str]:
+        """Return the model's classes by index. cause tells the user why they are needed."""
         if self.given is None and not self._has_order:
             raise DatasetError(
-                f"{self.name}: {cause}, and tools order class folders differently. Pass the "
-                f"model's order as classes=. The classes are {abridged(self.classes)}."
+                f"{self.name}: {cause}, and tools order class folders differently. "
+                f"Pass the model's order as classes=. The classes are {abridged(self.classes)}."
             )
         return self.given or list(self.classes)
 
@@ -44,8 +46,8 @@ class Vocabulary:
             return [*values]
         if are_names:
             raise DatasetError(
-                f"{self.name}: {abridged(sorted(values), 3)} could be names or indices. Leave out "
-                "classes= if they are names, or else turn them into names first."
+                f"{self.name}: {abridged(sorted(values), 3)} could be names or indices. "
+                "Leave out classes= if they are names, or else turn them into names first."
             )
         order = self.order("its predictions are integers")
         if wrong := [each for each in values if not -1 <= int(each) < len(order)]:
@@ -59,17 +61,17 @@ class Vocabulary:
         strangers = [each for each in names if self.classes and not self.spelling(each)]
         if names and len(strangers) == len(names):
             raise DatasetError(
-                f"{self.name}: none of {abridged(names, 4)} is a class. They are "
-                f"{abridged(self.classes)}."
+                f"{self.name}: none of {abridged(names, 4)} is a class. "
+                f"They are {abridged(self.classes)}."
             )
         if strangers:
-            self.ledger.note(
-                f"{self.name} has classes that the dataset lacks: {abridged(strangers)}."
-            )
+            lacking = abridged(strangers)
+            self.ledger.note(f"{self.name} has classes that the dataset lacks: {lacking}.")
         return [self.spelling(each) or each for each in names]
 
 
 def are_counted(names: Collection[str]) -> bool:
+    """Say whether the names are 0, 1, 2 and so on, in any order."""
     return set(names) == {*map(str, range(len(names)))}
 
 
@@ -77,9 +79,8 @@ def _listed(given: Any) -> list[str]:
     """Return names in index order, from a list, a class_to_idx or an id2label."""
     if isinstance(given, Mapping):
         is_by_name = all(isinstance(each, int) for each in given.values())
-        by_index = {
-            spelled(v if is_by_name else k): k if is_by_name else v for k, v in given.items()
-        }
+        pairs = zip(given.values(), given, strict=True) if is_by_name else given.items()
+        by_index = {spelled(index): name for index, name in pairs}
         given = [by_index[str(i)] for i in range(len(given))] if are_counted(by_index) else ""
     if isinstance(given, str | set) or len({*map(spelled, given)}) != len(given):
         raise DatasetError("classes must be a list of distinct names, in the model's order.")
