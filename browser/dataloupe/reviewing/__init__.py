@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
@@ -21,6 +21,7 @@ from dataloupe.reviewing.store import Store
 from dataloupe.reviewing.verdicts import Standing, Step, marked
 from dataloupe_loaders.dataset import Dataset, Selector
 from dataloupe_loaders.errors import DatasetError
+from dataloupe_loaders.images import Rows
 from dataloupe_loaders.labels import spelled
 from dataloupe_loaders.loading import Loadable, load
 from dataloupe_loaders.wording import plural
@@ -31,28 +32,44 @@ MAX_NAME = 200
 MAX_TEXT = 10_000
 
 
-class Review:
-    """The decisions about one dataset. Each is on disk by the time its method returns.
+class _Action(NamedTuple):
+    number: int
+    description: str
 
-    Samples are given by id, position or mask, or as a subset. Methods return how many there were.
+
+class Review:
+    """The decisions about one dataset. Get one from `dataloupe.review`.
+
+    A method that decides takes samples by id, position or mask, or as a subset, and returns how
+    many there were. Each decision is on disk by the time its method returns.
     """
 
     def __init__(self, dataset: Dataset, name: str | None = None) -> None:
         self.dataset = dataset
         self._store = Store(f"named {name}", None) if name else Store(*place_of(dataset))
         self._replay = Replay(dataset, self._store)
-        self._done: list[tuple[int, str]] = []
-        self._undone: list[tuple[int, str]] = []
+        self._done: list[_Action] = []
+        self._undone: list[_Action] = []
         self._store.follow_move(lambda probes: len(self._replay.located(probes)))
 
     def tag(self, samples: Samples, name: str) -> int:
+        """Give samples a tag, beside any that they have."""
         return self._decide(samples, "tag", _name(name), f"Tagged {{}} {name}")
 
     def untag(self, samples: Samples, name: str) -> int:
+        """Take a tag off samples."""
         return self._decide(samples, "untag", _name(name), f"Untagged {{}} {name}")
 
     def relabel(self, samples: Samples, label: str | Sequence[str] | None) -> int:
-        """Give a class by its name, which may be new; text; a list of classes; or None."""
+        """Give samples another label.
+
+        Parameters
+        ----------
+        samples
+            Ids, positions, a mask or a subset.
+        label
+            A class by its name, which may be new; text; a list of classes; or None for no label.
+        """
         value = self._as_label(label)
         shown = ", ".join(value) if isinstance(value, list) else value or "unlabelled"
         return self._decide(samples, "label", json.dumps(value), f"Relabelled {{}} as {shown}")
@@ -62,9 +79,11 @@ class Review:
         return self._decide(samples, "confirm", "", "Confirmed {}")
 
     def exclude(self, samples: Samples) -> int:
+        """Leave samples out of what `apply` returns. Their files are not touched."""
         return self._decide(samples, "exclude", "", "Excluded {}")
 
     def include(self, samples: Samples) -> int:
+        """Take back the exclusion of samples."""
         return self._decide(samples, "include", "", "Included {} again")
 
     def reset(self, samples: Samples) -> int:
@@ -72,18 +91,24 @@ class Review:
         return self._decide(samples, "reset", "", "Reset {}")
 
     def undo(self) -> str | None:
-        """Take back this object's last action, never another tab's or process's, and name it."""
+        """Take back this object's last action, never another tab's or process's.
+
+        Returns
+        -------
+        str or None
+            The action in words, or None if there was none.
+        """
         return self._shift(self._done, self._undone, is_undone=True)
 
     def redo(self) -> str | None:
+        """Restore the action that was last undone, and return it in words as `undo` does."""
         return self._shift(self._undone, self._done, is_undone=False)
 
     @property
     def history(self) -> tuple[str | None, str | None]:
         """The actions that `undo` and `redo` would concern."""
-        return self._done[-1][1] if self._done else None, self._undone[-1][
-            1
-        ] if self._undone else None
+        undo, redo = (each[-1].description if each else None for each in (self._done, self._undone))
+        return undo, redo
 
     def apply(self) -> Dataset:
         """Return the dataset with the new labels and the tags, and without the excluded samples."""
@@ -104,10 +129,10 @@ class Review:
 
     @property
     def views(self) -> dict[str, Query]:
-        saved = self._store.views().items()
+        """The queries that `save_view` has kept, by name."""
         return {
             name: Query.from_pairs(parse_qsl(search, keep_blank_values=True))
-            for name, search in saved
+            for name, search in self._store.views().items()
         }
 
     def save_view(self, name: str, query: Query | None) -> None:
@@ -115,23 +140,42 @@ class Review:
         self._store.set_view(_name(name), None if query is None else urlencode(query.to_pairs()))
 
     def export_decisions(self, path: str | os.PathLike[str]) -> None:
-        """Write the decisions and the views as JSON Lines."""
+        """Write the decisions and the views as JSON Lines.
+
+        Parameters
+        ----------
+        path
+            A file outside the dataset. One that exists is replaced only if it is a review.
+        """
         target = Path(path).expanduser()
         if target.is_file() and not exchange.is_review(target):
             raise DatasetError(f"{target} exists and is not a review, so it is not replaced.")
         write_atomically(target, self.dumps(), outside=[self.dataset])
 
     def import_decisions(self, path: str | os.PathLike[str]) -> int:
-        """Add the decisions of such a file, as one action. The file's labels win."""
+        """Add a file's decisions as one action, and its views. The file's labels win.
+
+        Parameters
+        ----------
+        path
+            A file that `export_decisions` wrote.
+
+        Returns
+        -------
+        int
+            How many of its samples are in this dataset.
+        """
         try:
             return self.loads(os.fspath(path), Path(path).expanduser().read_bytes())
         except OSError as error:
             raise DatasetError(f"{path}: {error.strerror}.") from error
 
     def dumps(self) -> bytes:
+        """Return what `export_decisions` would write."""
         return exchange.dumps(self._replay.verdicts(), self._store.views())
 
     def loads(self, where: str, data: bytes) -> int:
+        """Do as `import_decisions` with a file's bytes. where is what errors call them."""
         decisions, views = exchange.loads(where, data, self._as_label)
         count = len(self._replay.located(decisions))
         if decisions and not count:
@@ -144,9 +188,11 @@ class Review:
 
     @property
     def revision(self) -> int:
+        """A number that rises with every change by anyone, from 0."""
         return self._store.revision()
 
     def standing(self) -> Standing:
+        """Return what the decisions come to by now, for each sample."""
         return self._replay.standing()
 
     def with_own_history(self) -> Self:
@@ -168,30 +214,33 @@ class Review:
         return f"Review: {', '.join(parts) or 'no decisions'}"
 
     def _decide(self, samples: Samples, kind: str, value: str, description: str) -> int:
-        if isinstance(samples, Dataset):
-            samples = samples.table["id"]
-        try:
-            rows = np.unique(self.dataset.positions([samples] if np.isscalar(samples) else samples))  # type: ignore[arg-type]
-        except LookupError as error:
-            raise DatasetError(error.args[0]) from error
-        if len(rows):
+        """Store a decision. The {} in its description stands for the samples."""
+        if len(rows := self._rows_of(samples)):
             subject = self.dataset.id_of(rows[0]) if len(rows) == 1 else plural(len(rows), "sample")
             action = self._replay.add(Step(rows, kind, value))
             self._record(action, description.replace("{}", subject, 1))
         return len(rows)
 
+    def _rows_of(self, samples: Samples) -> Rows:
+        chosen: Any = samples.table["id"] if isinstance(samples, Dataset) else samples
+        selector: Any = [chosen] if np.isscalar(chosen) else chosen
+        try:
+            return np.unique(self.dataset.positions(selector))
+        except LookupError as error:
+            raise DatasetError(error.args[0]) from error
+
     def _record(self, action: int, description: str) -> None:
-        self._done.append((action, description))
+        self._done.append(_Action(action, description))
         self._undone.clear()
 
     def _shift(
-        self, source: list[tuple[int, str]], target: list[tuple[int, str]], *, is_undone: bool
+        self, source: list[_Action], target: list[_Action], *, is_undone: bool
     ) -> str | None:
         if not source:
             return None
-        self._store.set_undone(source[-1][0], is_undone)
+        self._store.set_undone(source[-1].number, is_undone)
         target.append(source.pop())
-        return target[-1][1]
+        return target[-1].description
 
     def _as_label(self, label: Any) -> str | list[str] | None:
         if label is None:
@@ -220,9 +269,18 @@ def review(source: Loadable, *, name: str | None = None, **options: Any) -> Revi
 
     Parameters
     ----------
+    source
+        A dataset, or anything that `load` takes.
     name
         What to keep the decisions under. By default it is the dataset's path, or for data in
         memory its first image.
+    **options
+        Those of `load`.
+
+    Returns
+    -------
+    Review
+        Its methods tag, relabel and exclude samples, and `Review.apply` gives the result.
 
     Examples
     --------

@@ -7,10 +7,10 @@ from dataloupe.scanning.store import Store
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import ImageError
 from dataloupe_loaders.images import ImageSource, Rows
-from dataloupe_loaders.progress import reporting
 from dataloupe_loaders.wording import as_unicode
 
 _FEW_ROWS = 256
+_TASK = "Identifying images"
 
 
 def place_of(dataset: Dataset) -> tuple[str, str | None]:
@@ -34,16 +34,8 @@ class Contents:
         hashes = np.zeros(len(rows), np.uint64)
         # Reading thousands of photos at every start would be slow, so their hashes are cached.
         is_cached = len(rows) > _FEW_ROWS and not images.is_stacked
-        with (
-            Store(images if is_cached else None, rows, "content", hashes.dtype) as store,
-            reporting("Identifying images", len(rows), " images") as report,
-        ):
-            missing = store.recall(hashes.__setitem__)
-            for start in range(0, len(missing), _FEW_ROWS):
-                some = missing[start : start + _FEW_ROWS]
-                hashes[some] = _hashes(images, rows[some])
-                store.add(some, hashes[some])
-                report(len(rows) - len(missing) + start + len(some))
+        with Store(images if is_cached else None, rows, "content", hashes.dtype) as store:
+            store.fill(hashes, lambda some: _hashes(images, rows[some]), _FEW_ROWS, _TASK)
         self._hashes[wanted] = hashes
         return [f"{each:016x}" for each in self._hashes[positions].tolist()]
 

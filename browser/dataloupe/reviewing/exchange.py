@@ -32,23 +32,25 @@ def is_review(path: Path) -> bool:
 def loads(
     where: str, data: bytes, as_label: Callable[[Any], Any]
 ) -> tuple[list[Decision], dict[str, str]]:
+    """Return a file's decisions and views. as_label checks each label and spells it."""
     by_key: dict[Key, list[Decision]] = {}
     views = None
     for number, line in enumerate(data.splitlines(), start=1):
         try:
             if line.startswith(b"<<<<<<<"):
                 raise ValueError("a merge conflict is not resolved")
-            if line.strip() and views is None:
-                views = _views(where, json.loads(line))
-            elif line.strip():
-                record = json.loads(line)
-                own = _decisions(record, as_label)
-                if by_key.setdefault((record["id"], record["content"]), own) != own:
-                    raise ValueError(f"an earlier line says otherwise of {record['id']}")
+            if not line.strip():
+                continue
+            record = json.loads(line)
+            if views is None:
+                views = _views(where, record)
+                continue
+            own = _decisions(record, as_label)
+            if by_key.setdefault((record["id"], record["content"]), own) != own:
+                raise ValueError(f"an earlier line says otherwise of {record['id']}")
         except KeyError as error:
-            raise DatasetError(
-                f"{where}, line {number}: a review's line needs the key {error}."
-            ) from error
+            message = f"{where}, line {number}: a review's line needs the key {error}."
+            raise DatasetError(message) from error
         except (AttributeError, RecursionError, TypeError, ValueError) as error:
             raise DatasetError(f"{where}, line {number}: {error}.") from error
     if views is None:
@@ -75,6 +77,7 @@ def _decisions(record: dict[str, Any], as_label: Callable[[Any], Any]) -> list[D
         raise TypeError("confirmed and excluded must be true or false")
     pairs = [("label", json.dumps(as_label(label)))] if "label" in record else []
     pairs += [(kind, "") for state, kind in _FLAGS.items() if record.get(state)]
-    pairs += [("include", "")] * (record.get("excluded") is False)
+    if record.get("excluded") is False:
+        pairs.append(("include", ""))
     pairs += [("tag", tag) for tag in tags]
     return [(record["id"], record["content"], kind, value) for kind, value in pairs]

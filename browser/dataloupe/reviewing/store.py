@@ -27,6 +27,7 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 _OF_PLACE = "(SELECT id FROM datasets WHERE place = ?)"
+_IN_FORCE = f"SELECT id FROM actions WHERE dataset = {_OF_PLACE} AND NOT is_undone ORDER BY id"
 _DECISIONS = (
     "SELECT action, sample, content, kind, value FROM actions JOIN decisions ON action = actions.id"
     f" WHERE dataset = {_OF_PLACE} AND action >= ?"
@@ -51,32 +52,23 @@ class Store:
 
     def actions(self) -> list[int]:
         """Return those that are in force, oldest first."""
-        select = f"SELECT id FROM actions WHERE dataset = {_OF_PLACE} AND NOT is_undone ORDER BY id"
-        return [action for (action,) in self._read(select, self.place)]
+        return [action for (action,) in self._read(_IN_FORCE, self.place)]
 
     def since(self, action: int) -> list[tuple[int, str, str, str, str]]:
         """Return each decision from an action on, behind the number of its own."""
         return self._read(_DECISIONS, self.place, action)
 
     def views(self) -> dict[str, str]:
-        return dict(
-            self._read(
-                f"SELECT name, search FROM views WHERE dataset = {_OF_PLACE} ORDER BY name",
-                self.place,
-            )
-        )
+        select = f"SELECT name, search FROM views WHERE dataset = {_OF_PLACE} ORDER BY name"
+        return dict(self._read(select, self.place))
 
     def add(self, decisions: Iterable[Decision]) -> int:
         """Store decisions as one action, and return its number once it is safely on disk."""
         with self._writing() as (database, dataset):
-            action = database.execute(
-                "INSERT INTO actions (dataset) VALUES (?)", [dataset]
-            ).lastrowid
-            database.executemany(
-                "INSERT INTO decisions VALUES (?, ?, ?, ?, ?)",
-                ((action, *each) for each in decisions),
-            )
-        return int(action or 0)
+            action = _new_action(database, dataset)
+            rows = ((action, *each) for each in decisions)
+            database.executemany("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", rows)
+        return action
 
     def set_undone(self, action: int, is_undone: bool) -> None:
         with self._writing() as (database, _):
@@ -106,20 +98,17 @@ class Store:
         """What may be a mere copy leaves the decisions where the real folder still finds them."""
         with self._writing() as (database, own):
             [(revision,)] = database.execute("SELECT revision FROM datasets WHERE id = ?", [own])
-            found = database.execute(
-                f"SELECT id FROM actions WHERE dataset = {_OF_PLACE} AND NOT is_undone ORDER BY id",
-                [place],
-            )
-            for (action,) in found.fetchall() if revision == 1 else ():  # or another process has
-                new = database.execute("INSERT INTO actions (dataset) VALUES (?)", [own]).lastrowid
+            # At a later revision, another process has already copied them.
+            actions = database.execute(_IN_FORCE, [place]).fetchall() if revision == 1 else []
+            for (action,) in actions:
                 database.execute(
-                    "INSERT INTO decisions SELECT ?, sample, content, kind, value FROM decisions "
-                    "WHERE action = ?",
-                    [new, action],
+                    "INSERT INTO decisions SELECT ?, sample, content, kind, value"
+                    " FROM decisions WHERE action = ?",
+                    [_new_action(database, own), action],
                 )
             database.execute(
-                "INSERT OR IGNORE INTO views SELECT ?, name, search FROM views WHERE dataset = "
-                f"{_OF_PLACE}",
+                "INSERT OR IGNORE INTO views SELECT ?, name, search"
+                f" FROM views WHERE dataset = {_OF_PLACE}",
                 [own, place],
             )
             database.execute(
@@ -135,10 +124,12 @@ class Store:
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """Yield a transaction that raises the revision, and this dataset's number."""
         with self._connected() as database:
             database.execute("BEGIN IMMEDIATE")
-            for statement in () if _version(database) else _SCHEMA:
-                database.execute(statement)
+            if not _version(database):
+                for statement in _SCHEMA:
+                    database.execute(statement)
             database.execute(
                 "INSERT OR IGNORE INTO datasets (place, inode) VALUES (?, ?)",
                 [self.place, self._inode],
@@ -154,14 +145,16 @@ class Store:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, _PATIENCE_S, isolation_level=None)) as database:
                 if _version(database) > FORMAT_VERSION:
-                    raise DatasetError(
-                        f"{self.path} was written by a newer dataloupe. Upgrade to open it."
-                    )
+                    message = f"{self.path} was written by a newer dataloupe. Upgrade to open it."
+                    raise DatasetError(message)
                 yield database
         except (sqlite3.Error, OSError) as error:
-            raise DatasetError(
-                f"The review in {self.path} cannot be read or saved: {error}."
-            ) from error
+            message = f"The review in {self.path} cannot be read or saved: {error}."
+            raise DatasetError(message) from error
+
+
+def _new_action(database: sqlite3.Connection, dataset: int) -> int:
+    return database.execute("INSERT INTO actions (dataset) VALUES (?)", [dataset]).lastrowid or 0
 
 
 def _version(database: sqlite3.Connection) -> int:
