@@ -26,7 +26,7 @@ def export(
     count: int | None = None,
     font: str | os.PathLike[str] | None = None,
 ) -> Path:
-    """Write a dataset to one file, of the kind that its extension names, and return its path.
+    """Write a dataset to one file, of the kind that its extension names.
 
     ``.html`` is a gallery that opens with no Python and no network, ``.png`` a contact sheet,
     and ``.csv`` or ``.parquet`` the rows. Where not all samples fit, they are sampled evenly
@@ -34,6 +34,10 @@ def export(
 
     Parameters
     ----------
+    source
+        A dataset, or anything that `load` takes.
+    path
+        A file outside the dataset. One that exists is replaced.
     everything
         Never sample.
     max_mb
@@ -43,11 +47,16 @@ def export(
     font
         A TrueType font for a contact sheet's captions, in scripts that the built-in one lacks.
 
+    Returns
+    -------
+    Path
+        The file that was written.
+
     Examples
     --------
-    >>> import dataloupe as dl
-    >>> folder = getfixture("tmp_path")
-    >>> dl.export(dl.load("captcha", count=12), folder / "captchas.png").name
+    >>> import tempfile, dataloupe as dl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     dl.export(dl.load("captcha", count=12), f"{folder}/captchas.png").name
     'captchas.png'
     """
     target = Path(path).expanduser()
@@ -74,6 +83,7 @@ def render(
     count: int | None = None,
     font: str | os.PathLike[str] | None = None,
 ) -> tuple[bytes, int]:
+    """Return the file that `export` would write, and how many samples it holds."""
     if not len(dataset):
         raise DatasetError("There are no samples to export.")
     for name, limit in (("max_mb", max_mb), ("count", count)):

@@ -36,15 +36,14 @@ def public_recipe(dataset: Dataset) -> Recipe | None:
         return replace(recipe, source=entry.name)
     location = dataset.about.location or PurePosixPath("dataset")
     name = "dataset" if location.name == Path.home().name else location.name
-    # These two options are paths of this machine as well.
-    options = {
-        k: v for k, v in recipe.options.items() if k not in ("root", "manifest") or _is_bare(v)
-    }
+    options = {key: value for key, value in recipe.options.items() if _is_public(key, value)}
     return Recipe(f"./{name}", options)
 
 
-def _is_bare(option: object) -> bool:
-    return isinstance(option, str) and not re.search(r"[/\\]", option)
+def _is_public(option: str, value: object) -> bool:
+    """Two options may be paths of this machine as well."""
+    is_bare_name = isinstance(value, str) and not re.search(r"[/\\]", value)
+    return option not in ("root", "manifest") or is_bare_name
 
 
 def share_of(count: int, dataset: Dataset) -> str:

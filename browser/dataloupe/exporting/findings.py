@@ -25,9 +25,8 @@ def write_findings(report: Report, target: Path) -> str:
     """Write the file that the extension names, and say what it holds."""
     dataset, suffix = report.dataset, target.suffix.lower()
     if suffix == ".json":
-        write_atomically(
-            target, json.dumps(summary.as_json(report), indent=2).encode(), outside=[dataset]
-        )
+        text = json.dumps(summary.as_json(report), indent=2)
+        write_atomically(target, text.encode(), outside=[dataset])
         return f"Wrote {target}."
     if suffix == ".html":
         dataset = _flagged(report)
@@ -38,20 +37,16 @@ def write_findings(report: Report, target: Path) -> str:
 
 def _flagged(report: Report) -> Dataset:
     """Return the flagged samples, with twins side by side, described by the summary."""
-    groups = cases_of(report, "duplicate").members
+    is_leak, groups = report.flagged["leak"], cases_of(report, "duplicate").members
+    leaking_first = sorted(groups, key=lambda rows: not is_leak[rows].any())
     others = (
         cases_of(report, kind).members
         for kind in report.flagged
         if kind not in ("leak", "duplicate", "label conflict")
     )
-    leaks = np.flatnonzero(report.flagged["leak"])
-    is_leaking = [bool(report.flagged["leak"][rows].any()) for rows in groups]
-    ordered = [
-        groups[number] for number in np.argsort(np.logical_not(is_leaking), kind="stable").tolist()
-    ]
-    subset = report.dataset[pd.unique(np.concatenate([*ordered, *others, leaks]).astype(np.intp))]
+    rows = np.concatenate([*leaking_first, *others, np.flatnonzero(is_leak)])
+    subset = report.dataset[pd.unique(rows.astype(np.intp))]
     description = " ".join([*map(str, summary.findings(report)), *summary.caveats(report)])
-    subset.about = replace(
-        subset.about, credit=replace(subset.about.credit, description=description)
-    )
+    credit = replace(subset.about.credit, description=description)
+    subset.about = replace(subset.about, credit=credit)
     return subset

@@ -48,9 +48,8 @@ def gallery(dataset: Dataset, count: int, max_bytes: int | None) -> tuple[bytes,
             page = _page(whole | _content(dataset, dataset[rows], pictures), blocks)
             if max_bytes is None or (size := len(page)) < max_bytes:
                 return page, count
-        count = min(
-            count - 1, int(count * 0.995 * (max_bytes - _PAGE_BYTES) / (size - _PAGE_BYTES))
-        )
+        fitting = int(count * 0.995 * (max_bytes - _PAGE_BYTES) / (size - _PAGE_BYTES))
+        count = min(count - 1, fitting)
     raise DatasetError(
         "A gallery needs about 1 MB for its page, and room for a picture. Raise max_mb."
     )
@@ -65,16 +64,14 @@ def _label_figures(dataset: Dataset) -> dict[str, Any]:
 def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[str, Any]:
     stats = pixel_stats(included)
     pixels, means = messages.pixels(included, stats)
-    share = share_of(len(included), dataset)
     # Rounding down keeps each image in the bar of the chart that counted it.
     measures = stats.measures * 10_000 // 1 / 10_000
-    table = pd.concat(
-        [included.table, measures.drop(columns=included.table.columns, errors="ignore")], axis=1
-    ).assign(id=public_ids(included))
-    recipe, title = public_recipe(dataset), public_title(dataset)
-    about = messages.about(dataset)
-    about["title"] = title
-    about["facts"]["Samples"] = share
+    sizes = stats.measures[["width", "height"]].fillna(0).astype(int)
+    added = measures.drop(columns=included.table.columns, errors="ignore")
+    table = pd.concat([included.table, added], axis=1).assign(id=public_ids(included))
+    recipe, about = public_recipe(dataset), messages.about(dataset)
+    about["title"] = public_title(dataset)
+    about["facts"]["Samples"] = share_of(len(included), dataset)
     return {
         "about": about,
         "subtitle": _subtitle(included, dataset),
@@ -85,9 +82,7 @@ def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[st
         "tilePx": pictures.thumbnails.default_tile_px,
         "tileBoundsPx": TILE_BOUNDS_PX,
         "isRescaled": not stats.is_eight_bit.all(),
-        "sizes": [
-            stats.measures[side].fillna(0).astype(int).tolist() for side in ("width", "height")
-        ],
+        "sizes": [sizes["width"].tolist(), sizes["height"].tolist()],
         "fields": list(included.table.columns),
         "columns": {str(name): _column(column) for name, column in table.items()},
         "facets": [
@@ -101,9 +96,12 @@ def _content(dataset: Dataset, included: Dataset, pictures: Pictures) -> dict[st
 
 
 def _subtitle(included: Dataset, dataset: Dataset) -> str:
-    spread = f"{share_of(len(included), dataset)} samples, spread evenly"
-    subset = f"a subset of {len(dataset.image_source):,} samples"
-    return "; ".join([spread] * (len(included) < len(dataset)) + [subset] * is_subset(dataset))
+    parts = []
+    if len(included) < len(dataset):
+        parts.append(f"{share_of(len(included), dataset)} samples, spread evenly")
+    if is_subset(dataset):
+        parts.append(f"a subset of {len(dataset.image_source):,} samples")
+    return "; ".join(parts)
 
 
 def _scope(included: int, total: int) -> str:
@@ -117,16 +115,13 @@ def _scope(included: int, total: int) -> str:
 
 def _column(column: "pd.Series[Any]") -> dict[str, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return {
-            "names": [*map(as_text, column.cat.categories)],
-            "values": column.cat.codes.tolist(),
-        }
+        names = [*map(as_text, column.cat.categories)]
+        return {"names": names, "values": column.cat.codes.tolist()}
     if column.dtype.kind in "iuf":
+        # By way of text, a float32 keeps its short spelling.
         numbers = pd.to_numeric(column.astype("str")) if column.dtype == np.float32 else column
-        return {
-            "names": None,
-            "values": [v if pd.notna(v) and math.isfinite(v) else None for v in numbers.tolist()],
-        }
+        values = [v if pd.notna(v) and math.isfinite(v) else None for v in numbers.tolist()]
+        return {"names": None, "values": values}
     return {"names": None, "values": [as_text(value) or None for value in column.tolist()]}
 
 

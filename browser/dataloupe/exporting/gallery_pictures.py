@@ -43,9 +43,7 @@ class Pictures:
         ):
             for start in range(0, len(rows), wave):
                 some = rows[start : start + wave].tolist()
-                parts = [
-                    some[first : first + BLOCK_ROWS] for first in range(0, len(some), BLOCK_ROWS)
-                ]
+                parts = [some[at : at + BLOCK_ROWS] for at in range(0, len(some), BLOCK_ROWS)]
                 yield from pool.map(self._block, parts)
                 report(start + len(some))
 

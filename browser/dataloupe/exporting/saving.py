@@ -30,12 +30,16 @@ def save(
     format: Form | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write a dataset with its images, whole or not at all, and return the path.
+    """Write a dataset with its images, whole or not at all.
 
     Image files keep their bytes. Ids, order, splits, classes and fields all load back.
 
     Parameters
     ----------
+    source
+        A dataset, or anything that `load` takes.
+    path
+        A folder outside the dataset, or for ``npz`` a file.
     format
         ``folder`` for split and class folders, ``jsonl`` for images beside a manifest,
         ``parquet`` for Hugging Face's shards, or ``npz``. By default it is the one of those
@@ -43,12 +47,17 @@ def save(
     overwrite
         Replace an earlier result of this function.
 
+    Returns
+    -------
+    Path
+        What was written, which `load` takes.
+
     Examples
     --------
-    >>> import dataloupe as dl
-    >>> ds, folder = dl.load("captcha", count=5), getfixture("tmp_path")
-    >>> path = dl.save(ds, folder / "clean", format="parquet")
-    >>> len(dl.load(path))
+    >>> import tempfile, dataloupe as dl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = dl.save(dl.load("captcha", count=5), f"{folder}/clean")
+    ...     len(dl.load(path))
     5
     """
     check_choice("format", format, tuple(_WRITERS))
@@ -78,15 +87,12 @@ def _check_free(target: Path, source: Path | None, overwrite: bool) -> None:
         return
     if not overwrite:
         raise DatasetError(f"{target} exists. Choose another place, or ask to overwrite it.")
-    if target.is_dir() and (
-        strangers := {each.name for each in target.iterdir()} - _entries(target)
-    ):
-        raise DatasetError(
-            f"{target} is not replaced, as {abridged(sorted(strangers), 3)} in it was not saved by "
-            "dataloupe."
-        )
-    if not target.is_dir() and target.suffix.lower() != ".npz":
-        raise DatasetError(f"{target} was not saved by dataloupe, so it is not replaced.")
+    if not target.is_dir():
+        if target.suffix.lower() != ".npz":
+            raise DatasetError(f"{target} was not saved by dataloupe, so it is not replaced.")
+    elif strangers := {each.name for each in target.iterdir()} - _entries(target):
+        cause = f"{abridged(sorted(strangers), 3)} in it was not saved by dataloupe"
+        raise DatasetError(f"{target} is not replaced, as {cause}.")
 
 
 def _entries(folder: Path) -> set[str]:

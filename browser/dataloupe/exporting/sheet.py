@@ -14,6 +14,7 @@ from dataloupe.exporting.sampling import fair_order
 from dataloupe.thumbnails import TINY_PX, Thumbnails, display_pixels
 from dataloupe_loaders.dataset import Dataset
 from dataloupe_loaders.errors import DatasetError, ImageError
+from dataloupe_loaders.images import Rows
 from dataloupe_loaders.progress import reporting
 
 MOST_PICTURES = 2500
@@ -22,16 +23,7 @@ _INK = "#33363d"
 
 
 def contact_sheet(dataset: Dataset, count: int, font: str | os.PathLike[str] | None) -> bytes:
-    rows = np.sort(fair_order(dataset)[:count])
-    if len(rows) > MOST_PICTURES:
-        raise DatasetError(
-            f"A contact sheet holds up to {MOST_PICTURES:,} pictures, not {len(rows):,}. "
-            "Export fewer, or a gallery."
-        )
-    is_as_stored = (np.diff(dataset.source_rows(rows)) > 0).all()
-    if len(rows) < len(dataset) and dataset.classes and is_as_stored:
-        # A random sample that nobody has sorted reads best class by class.
-        rows = rows[np.argsort(dataset.arrays(only="labels")[rows], kind="stable")]
+    rows = _chosen(dataset, count)
     shown = dataset[rows]
     captions = shown.table["label"].astype("str").fillna(public_ids(shown)).tolist()
     face, (width, height) = _font(font), _tile_size(shown)
@@ -59,6 +51,20 @@ def contact_sheet(dataset: Dataset, count: int, font: str | os.PathLike[str] | N
     return out.getvalue()
 
 
+def _chosen(dataset: Dataset, count: int) -> Rows:
+    rows = np.sort(fair_order(dataset)[:count])
+    if len(rows) > MOST_PICTURES:
+        raise DatasetError(
+            f"A contact sheet holds up to {MOST_PICTURES:,} pictures, not {len(rows):,}. "
+            "Export fewer, or a gallery."
+        )
+    is_as_stored = (np.diff(dataset.source_rows(rows)) > 0).all()
+    if len(rows) < len(dataset) and dataset.classes and is_as_stored:
+        # A random sample that nobody has sorted reads best class by class.
+        return rows[np.argsort(dataset.arrays(only="labels")[rows], kind="stable")]
+    return rows
+
+
 def _font(path: str | os.PathLike[str] | None) -> ImageFont.FreeTypeFont:
     # The captcha package's font covers Latin, Greek and Cyrillic; Pillow's is mostly ASCII.
     try:
@@ -81,9 +87,8 @@ def _tile(dataset: Dataset, row: int, size: tuple[int, int]) -> Image.Image:
         image = Image.new("RGBA", size, "#eeeff3")
         ImageDraw.Draw(image).text((size[0] / 2, size[1] / 2), "unreadable", "#b3261e", anchor="mm")
     is_tiny = max(image.size) <= TINY_PX
-    return ImageOps.contain(
-        image, size, Image.Resampling.NEAREST if is_tiny else Image.Resampling.LANCZOS
-    )
+    method = Image.Resampling.NEAREST if is_tiny else Image.Resampling.LANCZOS
+    return ImageOps.contain(image, size, method)
 
 
 def _fitted(text: str, face: ImageFont.FreeTypeFont, width_px: int) -> str:

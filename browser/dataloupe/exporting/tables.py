@@ -22,10 +22,15 @@ def as_csv(dataset: Dataset) -> bytes:
 
 
 def as_parquet(dataset: Dataset) -> bytes:
+    return with_lists(dataset).to_parquet(index=False)
+
+
+def with_lists(dataset: Dataset) -> pd.DataFrame:
+    """Return the table with plain lists in place of sets of classes."""
     table = dataset.table
     for name in [name for name, column in table.items() if holds_sets(column)]:
         table[name] = table[name].astype(object).map(list, na_action="ignore")
-    return table.to_parquet(index=False)
+    return table
 
 
 def _inert(texts: "pd.Series[Any]") -> "pd.Series[Any]":
