@@ -175,6 +175,15 @@ def test_review_follows_moves_there_and_back_and_a_copy_cannot_steal_it(folder, 
     assert dl.review(folder).table["id"].tolist() == IDS[:3]
 
 
+@pytest.mark.parametrize("copy", [Path.rename, shutil.copytree], ids=["same disk", "other disk"])
+def test_review_follows_a_move_that_leaves_a_link_behind(folder, tmp_path, copy):
+    dl.review(folder).exclude(IDS[:2])
+    moved = copy(folder, tmp_path / "moved")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.symlink_to(moved, target_is_directory=True)
+    assert [dl.review(each).table["id"].tolist() for each in (folder, moved)] == [IDS[:2]] * 2
+
+
 def test_edited_file_takes_an_exclusion_back_and_never_replaces_another_file(folder, tmp_path):
     review = dl.review(folder)
     review.exclude(0)

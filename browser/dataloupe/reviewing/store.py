@@ -86,10 +86,12 @@ class Store:
             return
         others = "SELECT place, inode FROM datasets WHERE inode NOT NULL"
         for place, inode in self._read(f"{others} ORDER BY inode = ? DESC, id DESC", self._inode):
-            if os.path.lexists(place) and inode != self._inode:
+            # A link in its place, as people leave behind after a move, is not the dataset.
+            is_there = os.path.lexists(place) and os.path.realpath(place) == place
+            if is_there and inode != self._inode:
                 continue
             probes = [row[1:] for row in self._read(f"{_DECISIONS} LIMIT {_PROBES}", place, 0)]
-            is_same = os.path.lexists(place) and Path(place).samefile(self.place)  # through a mount
+            is_same = is_there and Path(place).samefile(self.place)  # through a mount
             if probes and not is_same and 2 * count_matches(probes) >= len({p[:2] for p in probes}):
                 self._take_over(place, is_renamed=inode == self._inode)
                 return
