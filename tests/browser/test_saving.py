@@ -99,6 +99,15 @@ def test_hugging_face_reads_every_image_with_its_label(make, form, tmp_path):
             assert np.array_equal(row["image"], dataset.image(row["dataloupe_id"]))
 
 
+def test_names_stay_apart_on_macos_and_whole_on_windows(tmp_path):
+    ids = ["a/caf\u00e9.png", "b/cafe\u0301.png"]
+    dataset = dl.load(write_tree(tmp_path / "source", *ids))
+    dataset = dataset.with_labels(pd.Categorical(["x" * 179 + " and more"] * 2))
+    files = sorted(dl.save(dataset, tmp_path / "out").rglob("*.png"))
+    assert [each.name for each in files] == ["cafe\u0301~2.png", "caf\u00e9.png"]
+    assert files[0].parent.name == "x" * 179
+
+
 def test_never_into_the_source_or_over_other_data(tmp_path):
     dataset, own = equal_names(tmp_path), write_tree(tmp_path / "own", "photo.png")
     for target in (tmp_path / "source/clean", tmp_path / "source", tmp_path, own):

@@ -1,6 +1,7 @@
 """Names for saved files and folders that every system takes and tells apart."""
 
 import re
+import unicodedata
 
 _UNSAFE = re.compile(
     r"""
@@ -22,7 +23,7 @@ class FileNames:
 
     def take(self, name: str, suffix: str = "") -> str:
         escaped = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
-        stem = escaped.encode()[:_LONGEST_BYTES].decode(errors="ignore")
+        stem = escaped.encode()[:_LONGEST_BYTES].decode(errors="ignore").rstrip(". ")
         chosen = wanted = stem + suffix
         while _folded(chosen) in self._counts:
             self._counts[_folded(wanted)] += 1
@@ -32,4 +33,5 @@ class FileNames:
 
 
 def _folded(name: str) -> str:
-    return name.casefold()
+    """macOS ignores not only case, but also whether an accent is a character of its own."""
+    return unicodedata.normalize("NFD", name).casefold()
