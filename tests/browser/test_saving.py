@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import dataloupe as dl
+from dataloupe_loaders.progress import listening
 from tests.datasets import encoded, noise, write_file, write_tree
 
 FORMS = ["folder", "jsonl", "parquet", "npz"]
@@ -106,6 +107,14 @@ def test_names_stay_apart_on_macos_and_whole_on_windows(tmp_path):
     files = sorted(dl.save(dataset, tmp_path / "out").rglob("*.png"))
     assert [each.name for each in files] == ["cafe\u0301~2.png", "caf\u00e9.png"]
     assert files[0].parent.name == "x" * 179
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_progress_rises_to_the_total(form, tmp_path):
+    dataset, done = classes(tmp_path), []
+    with listening(lambda progress: done.append(progress.done)):
+        saved(dataset, tmp_path, form)
+    assert (done, done[-1]) == (sorted(done), len(dataset))
 
 
 def test_never_into_the_source_or_over_other_data(tmp_path):

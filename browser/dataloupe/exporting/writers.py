@@ -79,14 +79,14 @@ def write_parquet(dataset: Dataset, folder: Path) -> None:
     columns = pa.Table.from_pandas(table, preserve_index=False)
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     schema = columns.schema.insert(0, _IMAGE_FIELD).with_metadata(metadata)
-    splits = _splits(dataset)
+    splits, done = _splits(dataset), 0
     with reporting("Saving images", len(dataset), " images") as report:
         for name, rows in splits.items():
             with pq.ParquetWriter(folder / f"data/{name}-00000-of-00001.parquet", schema) as writer:
                 for some, cells in _row_groups(dataset, rows):
                     images = pa.array(cells, _IMAGE_FIELD.type)
                     writer.write_table(columns.take(some).add_column(0, _IMAGE_FIELD, images))
-                    report(some[-1])
+                    report(done := done + len(some))
     _describe(dataset, folder, {name: f"data/{name}-*" for name in splits})
 
 
