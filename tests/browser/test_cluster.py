@@ -60,6 +60,19 @@ def test_workers_that_cannot_read_are_an_error_and_not_a_finding(cluster, tmp_pa
         dl.audit(np.zeros((3, 8, 8), np.uint8), scheduler=cluster[0])
 
 
+def test_cluster_without_workers_is_an_error_and_is_let_go(monkeypatch):
+    monkeypatch.setattr("dataloupe.scanning.cluster._FIRST_WORKER_S", 0.2)
+    clients, wait = [], Client.wait_for_workers
+    monkeypatch.setattr(
+        Client, "wait_for_workers", lambda self, *rest: clients.append(self) or wait(self, *rest)
+    )
+    words = ["-m", "dask", "scheduler", "--port", "0", *QUIET]
+    with servers.process(words, r"Scheduler at:\s+(\S+)") as (_, announced, _):
+        with pytest.raises(dl.DatasetError, match="No worker joined"):
+            dl.audit("captcha", count=3, scheduler=announced[1])
+        assert [client.status for client in clients] == ["closed"]
+
+
 def test_killed_worker_changes_nothing(cluster, home, monkeypatch):
     (address, workers), dataset = cluster, dl.load("captcha", count=400)
     monkeypatch.setattr(scanning, "_DECODED_ROWS", 8)

@@ -3,7 +3,7 @@
 import pickle
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from typing import Any
 
@@ -47,19 +47,25 @@ def on_cluster(
             yield numbers.pop(future.key), records
 
 
-def _connected(scheduler: Any) -> AbstractContextManager[Any]:
+@contextmanager
+def _connected(scheduler: Any) -> Iterator[Any]:
+    """Yield a client that has a worker. It is closed afterwards, unless it is the caller's own."""
+    from distributed import Client
+
+    with nullcontext(scheduler) if isinstance(scheduler, Client) else _open(scheduler) as client:
+        try:
+            if not client.nthreads():
+                client.wait_for_workers(1, _FIRST_WORKER_S)
+        except TimeoutError as error:
+            message = f"No worker joined the cluster within {_FIRST_WORKER_S} s."
+            raise DatasetError(message) from error
+        yield client
+
+
+def _open(address: Any) -> Any:
     from distributed import Client
 
     try:
-        is_ours = not isinstance(scheduler, Client)
-        client = (
-            Client(scheduler, timeout=_CONNECT_S, set_as_default=False) if is_ours else scheduler
-        )
+        return Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
-        raise DatasetError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    try:
-        if not client.nthreads():
-            client.wait_for_workers(1, _FIRST_WORKER_S)
-    except TimeoutError as error:
-        raise DatasetError(f"No worker joined the cluster within {_FIRST_WORKER_S} s.") from error
-    return client if is_ours else nullcontext(client)
+        raise DatasetError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
