@@ -73,7 +73,7 @@ def stand_in(word):
         return datasets.write_file(write_faulty(Path("kaggle")) / "train.csv", MANIFEST)
     if word == "probabilities.npy":
         np.save(word, np.full((5, 10), 0.1))
-    return free_port() if word == "8642" else word
+    return {"8642": free_port(), "coarse_label=fish": "coarse_label=coarse_0"}.get(word, word)
 
 
 @pytest.mark.parametrize("line", COMMANDS)

@@ -1,15 +1,11 @@
 """Downloads. A file reaches its place whole and verified, or not at all."""
 
+import hashlib
 import re
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
 from urllib.parse import unquote, urlsplit
 
-import pooch
 import requests
 
 from dataloupe_loaders import cache
@@ -64,19 +60,24 @@ def _fetch(urls: Sequence[str], target: Path, sha256: str | None, size: int) -> 
 
 
 def _download(url: str, path: Path, sha256: str | None, size: int) -> None:
-    pooch.get_logger().setLevel("WARNING")
+    with requests.get(url, stream=True, timeout=_TIMEOUT_S) as answer, path.open("w+b") as file:
+        answer.raise_for_status()
+        total = int(answer.headers.get("Content-Length") or size)
+        with reporting(f"Downloading {path.name}", total) as report:
+            for chunk in answer.iter_content(2**16):
+                file.write(chunk)
+                report(min(file.tell(), total or file.tell()))
+        # Before the checksum, which would refuse a login page without saying what it is.
+        file.seek(0)
+        if cause := explain_content(file.read(512)):
+            raise ValueError(cause)
+    if sha256 and _checksum(path) != sha256:
+        raise ValueError("the checksum is wrong")
 
-    def download(url: str, partial: str, registry: Any) -> None:
-        with ExitStack() as stack:
-            bar: Any = _Bar(f"Downloading {path.name}", size, stack)
-            http = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=_TIMEOUT_S)
-            http(url, partial, registry)
-        # Before pooch's checksum, which would refuse a login page without saying what it is.
-        with Path(partial).open("rb") as file:
-            if cause := explain_content(file.read(512)):
-                raise ValueError(cause)
 
-    pooch.retrieve(url, sha256, fname=path.name, path=path.parent, downloader=cast(Any, download))
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _is_right(path: Path, sha256: str | None) -> bool:
@@ -84,7 +85,7 @@ def _is_right(path: Path, sha256: str | None) -> bool:
         return path.is_file()
 
     def build(folder: Path) -> None:
-        (folder / "sha256").write_text(pooch.file_hash(str(path)), encoding="utf-8")
+        (folder / "sha256").write_text(_checksum(path), encoding="utf-8")
 
     # Hashing a gigabyte at every start would take longer than all the rest.
     folder = cache.entry("checksum", str(path), cache.file_stamp(path), build)
@@ -98,31 +99,4 @@ def _cause(error: Exception) -> str:
         return "the download was cut short"
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "no connection"
-    return "the checksum is wrong" if "SHA256 hash" in str(error) else str(error)
-
-
-@dataclass
-class _Bar:
-    """The progress bar interface that pooch drives."""
-
-    task: str
-    expected: int
-    stack: ExitStack
-    total: int = 0
-    done: int = 0
-
-    @cached_property
-    def _report(self) -> Callable[[int], object]:
-        """Starts with the first bytes, by when pooch has set total if the server gave one."""
-        self.total = self.total or self.expected
-        return self.stack.enter_context(reporting(self.task, self.total))
-
-    def update(self, amount: int) -> None:
-        self.done += amount
-        self._report(min(self.done, self.total or self.done))
-
-    def reset(self) -> None:
-        """pooch rewinds the bar only to fill it, and progress should never fall."""
-
-    def close(self) -> None:
-        """`reporting` closes the real bar."""
+    return str(error)

@@ -1,19 +1,17 @@
 """One visitor's page, under the `dataloupe` command and under `panel serve` alike."""
 
-import gc
-import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
 
 import panel as pn
-import pyarrow as pa
 from panel.viewable import Viewable
 
 from dataloupe.arguments import attachments, audit_options, parse_sources, recipes
 from dataloupe.library import Library
 from dataloupe.page import assets
 from dataloupe.predicting import with_attachments
+from dataloupe.server.memory import release_soon
 from dataloupe.views import address
 from dataloupe.views.picker import Picker
 from dataloupe.views.shell import Shell
@@ -70,17 +68,4 @@ def _dress_document(title: str) -> None:
     if document := pn.state.curdoc:
         document.template = cast(Any, assets.read("template.html"))  # Bokeh also takes text
         document.template_variables.update(dataset_title=title, head=assets.read("head.html"))
-        document.on_session_destroyed(lambda _: _return_memory())
-
-
-def _return_memory() -> None:
-    """Hand the system what a visitor's page used, once Bokeh has let go of it."""
-
-    def release() -> None:
-        gc.collect()
-        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-            pool.release_unused()
-
-    timer = threading.Timer(2, release)
-    timer.daemon = True
-    timer.start()
+        document.on_session_destroyed(lambda _: release_soon())
