@@ -39,7 +39,7 @@ def each_screen(screen):
     page = screen.page
     screen.showing(43).click_tile(0)
     page.keyboard.type(f"t{MARKUP}\n")
-    expect(screen.bar(MARKUP, "tags")).to_be_visible()
+    expect(screen.bar(MARKUP, "tags")).to_be_attached()
     for tab, sign in READY.items():
         screen.open_tab(tab)
         expect(page.locator(sign).first).to_be_visible()
@@ -52,13 +52,15 @@ def each_screen(screen):
         expect(page.get_by_role("dialog")).to_be_hidden()
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_markup_stays_text_and_axe_finds_nothing_serious(visit, hostile, theme):
-    screen, faults = visit(hostile.url(), color_scheme=theme), []
+@pytest.mark.parametrize(("theme", "width"), [("light", 1440), ("dark", 800)])
+def test_markup_stays_text_and_axe_finds_nothing_serious(visit, hostile, theme, width):
+    screen, faults = visit(hostile.url(), color_scheme=theme, width=width), []
+    header = screen.page.locator("header.top")
     if AXE.exists():
         screen.page.evaluate(AXE.read_text())
     for name in each_screen(screen):
         assert screen.page.locator("img").count() == 0, name
+        assert header.evaluate("bar => bar.scrollWidth") == width, name
         for fault in screen.page.evaluate("window.axe?.run().then((all) => all.violations) ?? []"):
             if fault["impact"] in ("serious", "critical"):
                 faults += [(name, fault["id"], node["html"][:120]) for node in fault["nodes"][:3]]

@@ -43,7 +43,7 @@ def test_unlabelled_images_come_with_a_hint(visit, tmp_path):
     with servers.command(tmp_path) as running:
         screen = visit(running.url()).showing(3)
         screen.button("About this dataset: 1 note").click()
-        expect(screen.page.get_by_role("dialog")).to_contain_text('labels="filename"')
+        expect(screen.page.get_by_role("dialog")).to_contain_text("--labels filename")
         screen.page.keyboard.press("Escape")
         screen.open_tab("Splits")
         expect(screen.page.get_by_text("Every image is 60×20")).to_be_visible()

@@ -27,6 +27,8 @@ LABEL_THRESHOLD = 0.7
 _FEWEST_FOR_OUTLIERS = 30
 Columns = dict[str, Any]
 
+_ADVISED_MODEL = "facebook/dinov2-small"
+
 
 @dataclass(frozen=True, eq=False)
 class Report:
@@ -152,7 +154,7 @@ def _opinions(analysis: Analysis, skipped: dict[str, str], remarks: list[str]) -
         remarks.append("The attached probabilities count in the ranking of labels.")
     if not opinions.is_judged.any():
         has_model = bool(analysis.settings.model)
-        advice = "" if has_model else ". Naming a pretrained model with model= may help"
+        advice = "" if has_model else f'. A pretrained model may help: model="{_ADVISED_MODEL}"'
         skipped["suspect label"] = (
             f"{analysis.feature_name} cannot separate the classes, "
             f"and get {opinions.accuracy:.0%} right{advice}"

@@ -92,7 +92,8 @@ def passed(report: Report) -> str:
         "shift": bool(report.shifts),
     }
     clean = [kind for kind in has_found if not has_found[kind] and kind not in report.skipped]
-    return f"None found: {', '.join(map(_title, clean)).lower()}." if clean else ""
+    listed = " or ".join(", ".join(map(_title, clean)).lower().rsplit(", ", 1))
+    return f"Found no {listed}." if clean else ""
 
 
 def caveats(report: Report) -> list[str]:

@@ -41,7 +41,7 @@ def page(library: Library, read_only: bool | None) -> Viewable:
     if index is None:
         _dress_document(shelf.title if shelf else "")
         return Picker(library, key, is_alone=True, sizing_mode="stretch_both")
-    state = BrowserState(index, read_only=read_only)
+    state = BrowserState(index, read_only=read_only, is_from_command=True)
     address.restore(state, search)
     return own_page(state, dataset_key=asked, picker=Picker(library, key))
 

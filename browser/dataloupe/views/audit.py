@@ -71,7 +71,7 @@ class Audit(JobTab):
             aspect=self.index.thumbnails.aspect,
             findings=[[each.kind, each.subject, each.text] for each in summary.findings(report)],
             passed=summary.passed(report),
-            caveats=summary.caveats(report),
+            caveats=self.state.worded(summary.caveats(report)),
             kinds=[k for k, mask in report.flagged.items() if mask.any() or k in adjustable],
             thresholds={kind: report.thresholds[kind] for kind in adjustable},
         )

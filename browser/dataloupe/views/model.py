@@ -25,8 +25,11 @@ class Model(StatePart):
         table, rows = index.table, state.result.rows
         groups = {"All": rows}
         report = index.audit.result
-        if report and "leak" not in report.skipped:
-            is_leak = report.flagged["leak"][rows]
+        if (
+            report
+            and "leak" not in report.skipped
+            and (is_leak := report.flagged["leak"][rows]).any()
+        ):
             groups |= {"Without leaks": rows[~is_leak], "Leaks alone": rows[is_leak]}
         details = _text_details if index.dataset.text_coding else _class_details
         search = [("search", [state.query.search])] if state.query.search else []

@@ -95,5 +95,7 @@ class Shell(StatePart):
 
     def _do_account(self) -> None:
         status = job_status(self.index.check)
-        self.send("account", **messages.account(self.index.dataset), job=status)
+        account = messages.account(self.index.dataset)
+        account["notes"] = self.state.worded(account["notes"])
+        self.send("account", **account, job=status)
         self.state.count_problems()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import param
 
+from dataloupe.arguments import with_flags
 from dataloupe.foresight import foresight
 from dataloupe.index import Index
 from dataloupe.query import Query
@@ -30,6 +31,7 @@ class BrowserState(param.Parameterized):
     stage = param.Integer(doc="The index's, when this visitor last asked.")
     is_reviewing = param.Boolean(doc="Whether the Review dialog is open.")
     read_only = param.Boolean(None, allow_None=True, doc="None is so for anonymous visitors.")
+    is_from_command = param.Boolean(doc="Whether advice should name flags, and not keywords.")
     colour = param.String(doc="The column that colours the map, or nothing for the usual one.")
     problem_count = param.Integer(doc="How many are known, which grows as images are decoded.")
 
@@ -57,6 +59,9 @@ class BrowserState(param.Parameterized):
     @property
     def caption_choices(self) -> list[str]:
         return [*self.index.table.columns, NO_CAPTIONS]
+
+    def worded(self, advice: Iterable[str]) -> list[str]:
+        return [with_flags(line) if self.is_from_command else line for line in advice]
 
     def show(self, query: Query, focus: int | None = None) -> None:
         """Go to the grid of a query's samples."""

@@ -16,7 +16,12 @@ export function mountExporter(root, channel) {
   const form = h("form", { onsubmit }, scopes, kinds, h("footer", {}, status, submit));
   const chooser = dialog("Export", form);
   const onclick = () => channel.send("choose");
-  const button = h("button.open", { "aria-haspopup": "dialog", onclick }, icon("download"), "Export");
+  const button = h(
+    "button.open",
+    { title: "Export", "aria-haspopup": "dialog", onclick },
+    icon("download"),
+    "Export",
+  );
   fill(root, button, chooser);
 
   channel.on("choices", ({ matching, selected, isFiltered, formats }) => {

@@ -15,8 +15,9 @@ export function mountShell(root, channel) {
   const middle = h(".middle", {}, channel.child("toolbar"), h(".slot", {}, grid));
   const model = h(".slot", { hidden: true }, channel.child("model"));
   const review = channel.child("review");
+  const onclick = () => channel.send("review");
   const reviewButton =
-    review && h("button.about-button", { onclick: () => channel.send("review") }, icon("check"), "Review");
+    review && h("button.about-button", { title: "Review", onclick }, icon("check"), "Review");
   const showKeys = () => showOnce(root, shortcutsDialog(Boolean(review)));
   const right = h(".inspector", { hidden: true }, inspector);
   const map = h(".map", { hidden: true }, channel.child("map"));
