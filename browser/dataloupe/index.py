@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -150,6 +150,13 @@ class Index:
             return Result(query, np.flatnonzero(mask), masks)
         order = self._order(query).now()
         return Result(query, order if mask is None else order[mask[order]], masks)
+
+    def hidden_count(self, query: Query) -> int:
+        """Count the samples that a query would match, had they not been excluded."""
+        if not len(self.standing.excluded) or query.values(REVIEW):
+            return 0
+        masks = self.select(query).masks | {REVIEW: ~self.standing.is_kept}
+        return int(np.count_nonzero(reduce(np.logical_and, masks.values())))
 
     def select_now(self, query: Query) -> Result:
         """Check and run a query for a script, which waits for long work where a page would poll."""

@@ -62,6 +62,7 @@ class Dataset:
         self.image_source = images
         self._table = in_one_piece(table)
         self._rows: Rows | None = None
+        self._indices: Rows | None = None
         is_text = not isinstance(table["label"].dtype, pd.CategoricalDtype)
         self.text_coding = TextCoding.of(table["label"], alphabet) if is_text else None
 
@@ -72,6 +73,11 @@ class Dataset:
     def table(self) -> pd.DataFrame:
         """A row per sample: id, split, label and other fields. Editing it changes nothing here."""
         return self._table.copy(deep=False)
+
+    @property
+    def indices(self) -> Rows:
+        """Where these samples are in the dataset as it was loaded, such as a PyTorch dataset."""
+        return np.arange(len(self)) if self._indices is None else self._indices.copy()
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -120,6 +126,11 @@ class Dataset:
                 list(pool.map(decode, rows[start : start + _CHECKED_AT_ONCE]))
                 report(min(start + _CHECKED_AT_ONCE, len(rows)))
         return self.problems
+
+    def readable(self) -> Self:
+        """Return the samples whose images can be read, which takes a `check`."""
+        self.check()
+        return self[~self.image_source.failed()[self.source_rows(np.arange(len(self)))]]
 
     def image(self, sample: int | str) -> Pixels:
         """Return the upright H×W or H×W×C pixels, as stored, for a position or an id."""
@@ -173,6 +184,12 @@ class Dataset:
             raise DatasetError(f"No split {unknown[0]!r}. The splits are {', '.join(self.splits)}.")
         return self[self._table["split"].isin(wanted)]
 
+    def renumbered(self) -> Self:
+        """Return these samples as a whole of their own, whose `indices` count from 0."""
+        whole = copy.copy(self)
+        whole._indices = None
+        return whole
+
     def with_columns(self, columns: Mapping[str, Any]) -> Self:
         """Return these samples with more fields, each with a value for every row."""
         if fixed := [name for name in columns if name in ("id", "split", "label")]:
@@ -216,6 +233,8 @@ class Dataset:
         subset = copy.copy(self)
         subset._table = self._table.take(positions).reset_index(drop=True)
         subset._rows = self.source_rows(positions)
+        # Usually the two are one, and ten million of them take 80 MB.
+        subset._indices = subset._rows if self._indices is self._rows else self.indices[positions]
         vars(subset).pop("_label_array", None)
         vars(subset).pop("_set_members", None)
         return subset

@@ -113,6 +113,10 @@ class ImageSource(ABC):
         """Return, for each row, whether it is known if the image can be read."""
         return np.ones(len(self), bool)
 
+    def failed(self) -> NDArray[np.bool_]:
+        """Return, for each row, whether its image has failed to decode."""
+        return np.zeros(len(self), bool)
+
     def vouch_for(self, rows: Rows) -> None:  # noqa: B027
         """Learn that these very images have decoded before."""
 

@@ -68,6 +68,9 @@ class JoinedImages(ImageSource):
     def checked(self) -> NDArray[np.bool_]:
         return np.concatenate([part.checked() for part in self._parts])
 
+    def failed(self) -> NDArray[np.bool_]:
+        return np.concatenate([part.failed() for part in self._parts])
+
     def vouch_for(self, rows: Rows) -> None:
         for part, _, own_rows in self._divide(rows):
             part.vouch_for(own_rows)

@@ -77,6 +77,11 @@ class LazyImages(ImageSource):
     def checked(self) -> NDArray[np.bool_]:
         return self._is_checked
 
+    def failed(self) -> NDArray[np.bool_]:
+        mask = np.zeros(len(self), bool)
+        mask[list(self._failures)] = True
+        return mask
+
     def vouch_for(self, rows: Rows) -> None:
         self._is_checked[rows] = True
 

@@ -95,7 +95,8 @@ def load(
         dataset.image_source.display_range = checked_range(value_range)
         notes = tuple(note for note in dataset.about.notes if "value_range=" not in note)
         dataset.about = replace(dataset.about, notes=notes)
-    return dataset.split(*wanted) if wanted else dataset
+    dataset = dataset.split(*wanted) if wanted else dataset
+    return dataset if isinstance(source, Dataset) else dataset.renumbered()
 
 
 def _load_object(source: Any, options: dict[str, Any]) -> Dataset:

@@ -181,7 +181,10 @@ def test_figures_follow_the_filter_and_agree_with_scikit_learn(talk_to):
     page = talk_to(Model(state))
     state.query = dl.Query().where(odd=True)
     shown, pair = page.last("model"), (truth[1::2], logits.argmax(axis=1)[1::2])
-    assert shown["accuracies"] == [["All", 150, metrics.accuracy_score(*pair)]]
+    assert shown["accuracies"] == [
+        ["All", 150, metrics.accuracy_score(*pair)],
+        ["Unfiltered", 300, metrics.accuracy_score(truth, logits.argmax(axis=1))],
+    ]
     expected = metrics.confusion_matrix(*pair)
     assert shown["cells"] == [[*cell, expected[*cell]] for cell in np.argwhere(expected).tolist()]
     precision, recall, _, count = metrics.precision_recall_fscore_support(
@@ -200,6 +203,7 @@ def test_accuracy_is_shown_with_and_without_leaks(talk_to, tmp_path):
         ["All", 11, 6 / 11],
         ["Without leaks", 10, 0.5],
         ["Leaks alone", 1, 1],
+        ["Unfiltered", 11, 6 / 11],
     ]
 
 

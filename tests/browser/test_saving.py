@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 import dataloupe as dl
+from dataloupe.cli import main
 from dataloupe_loaders.progress import listening
-from tests.datasets import encoded, noise, write_file, write_tree
+from tests.datasets import cut_short, encoded, noise, write_file, write_tree
+from tests.scenes import write_faulty
 
 FORMS = ["folder", "jsonl", "parquet", "npz"]
 CLASSES = ["T-shirt/top", "CON", "..", "train", "007", "None", "cat", "Cat ?", "é"]
@@ -146,3 +148,12 @@ def test_floats_go_into_npz_alone(tmp_path):
     with pytest.raises(dl.DatasetError, match="npz"):
         dl.save(dataset, tmp_path / "out")
     assert np.array_equal(dl.load(saved(dataset, tmp_path, "npz")).image(2), dataset.image(2))
+
+
+def test_clean_leaves_out_unreadable_images_and_says_so(tmp_path, capsys):
+    source = write_faulty(tmp_path / "set")
+    cut_short(source / "test/a/leak.jpg")
+    assert main(["clean", str(source), str(tmp_path / "out")]) == 0
+    assert "Left out 2 that cannot be read" in capsys.readouterr().out
+    saved = dl.load(tmp_path / "out")
+    assert (len(saved), saved.check()) == (41, [])

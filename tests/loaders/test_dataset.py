@@ -118,3 +118,9 @@ def test_any_text_decodes_from_its_ctc_codes(texts):
 def test_ids_grow_a_digit_past_a_million():
     numbers = [0, 12, 999_999, 1_000_000, 9_999_999, 10_000_001, 100_000_000]
     assert numbered_ids("é", np.array(numbers)).tolist() == [f"é_{n:06}" for n in numbers]
+
+
+def test_indices_lead_back_to_the_dataset_as_it_was_loaded(tmp_path):
+    loaded = load(write_idx(tmp_path).path, splits="test")
+    subset = load(loaded[::-1])[[0, 3]].with_columns({"note": ["a", "b"]})
+    assert (loaded.indices.tolist(), subset.indices.tolist()) == ([0, 1, 2, 3, 4], [4, 1])

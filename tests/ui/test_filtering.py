@@ -93,3 +93,10 @@ def test_sorting_by_a_measure_takes_it_first(screen):
     expect(screen.page).to_have_url(re.compile("sort=-brightness"))
     expect(screen.page.get_by_role("progressbar")).to_be_hidden()
     assert screen.showing(5000).row_drawn_at(0) == 18 * 256 + 255
+
+
+def test_link_keeps_its_view_through_the_token_form(visit, served):
+    screen = visit(f"{served.base}?label=cat&label=dog&split=test")
+    screen.page.get_by_label("Token").fill(served.token)
+    screen.button("Open").click()
+    screen.showing(200)

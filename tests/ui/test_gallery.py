@@ -117,7 +117,7 @@ def test_markup_in_a_label_stays_text(gallery):
 
 def test_export_button_saves_the_filter_as_a_gallery(visit, either, tmp_path):
     saved = save(visit(either.url("label=cat&sort=-id")).showing(500), "Gallery")
-    assert saved.suggested_filename == "cifar-10.html"
+    assert saved.suggested_filename == "cifar-10-cat.html"
     saved.save_as(tmp_path / "saved.html")
     assert (
         visit((tmp_path / "saved.html").as_uri(), offline=True).showing(500).row_drawn_at(0) == 3993
@@ -137,5 +137,5 @@ def test_export_button_saves_the_selection_as_rows(screen):
 
 def test_gallery_of_a_subset_says_so_and_lists_only_its_classes(gallery, swatches):
     screen = gallery(dl.load(swatches)[3::10]).showing(500)
-    expect(screen.page.get_by_text("a subset of 5,000")).to_be_visible()
+    expect(screen.page.get_by_text("500 chosen from 5,000")).to_be_visible()
     expect(screen.page.locator("[data-facet=label] .bar")).to_have_text(["cat500"])

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import dataloupe as dl
 from tests import servers
 from tests.datasets import write_image
-from tests.scenes import stripes
+from tests.scenes import stripes, write_faulty
 
 CLASSES = ["across", "falling", "down", "rising"]
 
@@ -104,3 +104,29 @@ def test_panel_serve_without_a_login_is_read_only(visit, flawed, flags, left):
         screen.page.keyboard.press("x")
         expect_status(screen, "Saved: Excluded" if flags else "read-only")
         visit(running.url()).showing(left)
+
+
+def test_findings_follow_the_review_and_a_slip_makes_no_class(visit, tmp_path):
+    with servers.command(write_faulty(tmp_path / "set")) as running:
+        screen = visit(running.url("tab=audit"))
+        page, summary = screen.page, screen.page.get_by_label("Summary")
+        expect(summary).to_contain_text("1 image cannot be read")
+        screen.button("Review").click()
+        page.locator("[aria-description='Exclude unreadable images']").click()
+        expect(summary).to_contain_text("1 image cannot be read. All excluded.")
+        page.keyboard.press("Escape")
+        summary.get_by_role("listitem").filter(has_text="cannot be").get_by_role("button").click()
+        expect(page.get_by_text("Only 1 excluded sample would match.")).to_be_visible()
+        screen.button("Export").click()
+        expect(page.get_by_role("radio", name="All (42)")).to_be_checked()
+        with page.expect_download() as download:
+            screen.button("Save").click()
+        assert download.value.suggested_filename == "set.html"
+        screen.button("Clear filters").click()
+        screen.showing(42).click_tile(0)
+        page.keyboard.type("lroses\n")
+        expect_status(screen, "Saved")
+        page.keyboard.type("lrose\n")
+        expect_status(screen, "Did you mean roses?")
+        page.keyboard.type("lrose\n")
+        expect(screen.bar("rose")).to_be_visible()

@@ -1,9 +1,10 @@
-"""The samples to exclude so that an audit's duplicates or leaks are gone."""
+"""The samples to exclude so that an audit's duplicates, leaks or unreadable images are gone."""
 
 import numpy as np
 import pandas as pd
 
-from dataloupe.facets import Mask
+from dataloupe.audit_columns import FINDINGS
+from dataloupe.facets import Mask, Sets
 from dataloupe_loaders.images import Rows
 
 
@@ -26,3 +27,7 @@ def leaked(table: pd.DataFrame, is_kept: Mask) -> Rows:
     in_training = kept["duplicate_group"][kept["leak_score"].isna()].dropna()
     is_leak = kept["is_leak"] & kept["duplicate_group"].isin(in_training)
     return np.asarray(kept.index[is_leak], np.intp)
+
+
+def unreadable(table: pd.DataFrame, is_kept: Mask) -> Rows:
+    return np.flatnonzero(Sets(FINDINGS, table[FINDINGS]).mask(["unreadable"]) & is_kept)

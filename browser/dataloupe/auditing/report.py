@@ -27,7 +27,7 @@ LABEL_THRESHOLD = 0.7
 _FEWEST_FOR_OUTLIERS = 30
 Columns = dict[str, Any]
 
-_ADVISED_MODEL = "facebook/dinov2-small"
+_MODEL_ADVICE = '. For photos, install the vision extra and pass model="facebook/dinov2-small"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +154,7 @@ def _opinions(analysis: Analysis, skipped: dict[str, str], remarks: list[str]) -
         remarks.append("The attached probabilities count in the ranking of labels.")
     if not opinions.is_judged.any():
         has_model = bool(analysis.settings.model)
-        advice = "" if has_model else f'. A pretrained model may help: model="{_ADVISED_MODEL}"'
+        advice = "" if has_model else _MODEL_ADVICE
         skipped["suspect label"] = (
             f"{analysis.feature_name} cannot separate the classes, "
             f"and get {opinions.accuracy:.0%} right{advice}"
@@ -169,7 +169,9 @@ def _opinions(analysis: Analysis, skipped: dict[str, str], remarks: list[str]) -
 
 def _label_columns(dataset: Dataset, opinions: Opinions, threshold: float) -> Columns:
     scores = _rounded(opinions.scores)
-    suggested = np.where(scores >= min(threshold, 0.5), opinions.suggested, -1)
+    suggested = np.where(
+        opinions.is_judged & (scores >= min(threshold, 0.5)), opinions.suggested, -1
+    )
     return {
         "is_label_suspect": opinions.is_judged & (scores >= threshold),
         "label_score": scores,

@@ -19,7 +19,7 @@ ODD_KINDS = {
     "blurry": ("much blurrier than the rest", "sharpness"),
     "odd size": ("odd in size", "width"),
     "odd shape": ("odd in shape", "width"),
-    "odd colour mode": ("in a rare colour mode", "colour_mode"),
+    "odd colour mode": ("odd in colour mode", "colour_mode"),
     "outlier": ("unlike all the others", "-outlier_score"),
 }
 """How each kind is put in words, and the order that shows the worst first."""

@@ -24,6 +24,9 @@ def run(words: list[str]) -> None:
     from dataloupe.reviewing import review
 
     decisions = review(recipe.source, **recipe.options)
-    dataset = decisions.apply()
+    reviewed = decisions.apply()
+    dataset = reviewed.readable()
     path = save(dataset, parsed.out, format=parsed.form, overwrite=parsed.overwrite)
     print(f"{decisions!r}\nWrote {len(dataset):,} of {len(decisions.dataset):,} samples to {path}.")
+    if unreadable := len(reviewed) - len(dataset):
+        print(f"Left out {unreadable:,} that cannot be read; `dataloupe info --check` names them.")

@@ -100,7 +100,7 @@ def _subtitle(included: Dataset, dataset: Dataset) -> str:
     if len(included) < len(dataset):
         parts.append(f"{share_of(len(included), dataset)} samples, spread evenly")
     if is_subset(dataset):
-        parts.append(f"a subset of {len(dataset.image_source):,} samples")
+        parts.append(f"{len(dataset):,} chosen from {len(dataset.image_source):,} samples")
     return "; ".join(parts)
 
 

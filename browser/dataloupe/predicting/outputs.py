@@ -17,9 +17,11 @@ from dataloupe_loaders.images import Rows
 from dataloupe_loaders.labels import factorize, natural_order, spelled
 from dataloupe_loaders.tables import classes_column
 from dataloupe_loaders.wording import squashed
+from dataloupe_loaders.wording import words as split_words
 
 DERIVED = ("confidence", "loss")
 _BESIDE_A_PREDICTION = {*DERIVED, "score", "probability", "prob"}
+_MODEL_WORDS = {"ocr", "pred", "predicted", "prediction", "guess", "decoded", "hypothesis"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,10 @@ def read_outputs(dataset: Dataset, table: pd.DataFrame, words: Vocabulary) -> Ou
     column = column or _label_as_prediction(table, words)
     scores = None if dataset.text_coding else find_scores(table, column, words)
     if column is None and scores is None:
-        words.ledger.note(f"{words.name} has no column named prediction, so it only adds fields.")
+        words.ledger.note(
+            f"{words.name} has no column named prediction, so it only adds fields. "
+            "Give a column that name to compare it with the labels."
+        )
         return None
     if dataset.is_multilabel:
         raise DatasetError(
@@ -85,10 +90,12 @@ def read_outputs(dataset: Dataset, table: pd.DataFrame, words: Vocabulary) -> Ou
 
 
 def _label_as_prediction(table: pd.DataFrame, words: Vocabulary) -> str | None:
-    """In a Kaggle submission, the predictions go by the label's own name."""
+    """Take a lone column such as ocr_text, or one named like the label, as Kaggle has it."""
     titles = [str(title) for title in table if squashed(str(title)) not in _BESIDE_A_PREDICTION]
     label_titles = ("label", "target") if words.classes else ("label", "target", "text")
-    if len(titles) != 1 or squashed(titles[0]) not in label_titles:
+    if len(titles) != 1:
         return None
-    words.ledger.note(f"The column {titles[0]} in {words.name} is read as predictions.")
+    if squashed(titles[0]) not in label_titles and _MODEL_WORDS.isdisjoint(split_words(titles[0])):
+        return None
+    words.ledger.note(f"{words.name}: its column {titles[0]} is read as predictions.")
     return titles[0]

@@ -112,14 +112,14 @@ def _as_probabilities(matrix: Any, words: Vocabulary) -> Any:
     rows = matrix[is_whole].astype(np.float64)
     is_positive = len(rows) > 0 and rows.min() >= 0
     if is_positive and (np.abs(rows.sum(axis=1) - 100) < 2).all():
-        words.ledger.note(f"The scores in {words.name} are read as percentages.")
+        words.ledger.note(f"{words.name}: its scores are read as percentages.")
         rows /= 100
     elif is_positive and rows.max() > 1 and (np.sort(rows) == np.arange(rows.shape[1])).all():
         raise DatasetError(
             f"{words.name} holds rankings, not scores. Pass the best class of each row."
         )
     elif len(rows) and (not is_positive or rows.max() > 1.001):
-        words.ledger.note(f"The scores in {words.name} are read as logits.")
+        words.ledger.note(f"{words.name}: its scores are read as logits.")
         rows = np.exp(rows - rows.max(axis=1, keepdims=True))
         rows /= rows.sum(axis=1, keepdims=True)
     values = np.full(matrix.shape, np.nan, np.float32)

@@ -32,9 +32,17 @@ class Audit(JobTab):
         return self.index.audit
 
     def refresh(self) -> None:
-        if self.state.tab == "audit" and not self._is_shown and (report := self._awaited()):
+        if self.state.tab != "audit" or not (report := self._awaited()):
+            return
+        if not self._is_shown:
             self._is_shown = True
             self._send_summary(report)
+        self.send("excluded", counts=[*map(self._excluded, summary.findings(report))])
+
+    def _excluded(self, finding: summary.Finding) -> tuple[int, int]:
+        """Return how many of a finding's samples the review has excluded, and how many it has."""
+        unsorted = finding.query.sorted_by(None)
+        return (0 if finding.kind == "shift" else self.index.hidden_count(unsorted)), finding.count
 
     def _do_finding(self, number: int) -> None:
         found = summary.findings(self._report)

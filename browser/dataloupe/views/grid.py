@@ -50,6 +50,7 @@ class Grid(StatePart):
             queryKey=str(hash(state.query)),
             count=len(result.rows),
             isFiltered=bool(result.masks),
+            hidden=0 if len(result.rows) else self.index.hidden_count(state.query),
             isWaiting=result.awaited is not None,
             aspect=self.index.thumbnails.aspect,
             tilePx=state.tile_px,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dataloupe.predicting import scoring
@@ -31,6 +32,8 @@ class Model(StatePart):
             and (is_leak := report.flagged["leak"][rows]).any()
         ):
             groups |= {"Without leaks": rows[~is_leak], "Leaks alone": rows[is_leak]}
+        if len(whole := np.flatnonzero(index.standing.is_kept)) > len(rows):
+            groups["Unfiltered"] = whole
         details = _text_details if index.dataset.text_coding else _class_details
         search = [("search", [state.query.search])] if state.query.search else []
         could_leak = report is None and len(index.dataset.splits) > 1

@@ -1,5 +1,6 @@
 """The strip below the grid that tags, relabels and excludes, and the Review dialog."""
 
+import difflib
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +22,11 @@ from dataloupe_loaders.images import Rows
 _MOST_AT_ONCE = 16
 """More samples than this are decided in the background, since each image must be read."""
 _MOST_CHOICES = 2000
-_REMEDIES = {"duplicates": remedies.spare_copies, "leaks": remedies.leaked}
+_REMEDIES = {
+    "duplicates": remedies.spare_copies,
+    "leaks": remedies.leaked,
+    "unreadable": remedies.unreadable,
+}
 
 
 class Review(StatePart):
@@ -35,6 +40,7 @@ class Review(StatePart):
         self._job: Job[str] | None = None
         self._status, self._error = "", ""
         self._offered: dict[str, Rows] = {}
+        self._doubted: set[str] = set()
         self._places: list[int | None] = []
         """The sample that was open at each action, to which undo returns."""
 
@@ -62,7 +68,7 @@ class Review(StatePart):
         self.send("choices", label=classes[:_MOST_CHOICES], tag=tags[:_MOST_CHOICES])
 
     def _do_decide(self, kind: str, text: str = "") -> None:
-        rows, review = self._targets(), self._review
+        rows, review, is_typed_label = self._targets(), self._review, kind == "label"
         if kind == "accept":
             kind, text = "label", self._suggestion(rows)
         several = [each for each in text.split(",") if each.strip()]
@@ -73,7 +79,12 @@ class Review(StatePart):
             "untag": partial(review.untag, name=text),
             **{name: getattr(review, name) for name in ("confirm", "exclude", "include", "reset")},
         }
-        if len(rows) and (text or kind not in ("label", "tag", "untag")):
+        if is_typed_label and (
+            doubt := self._doubt(several if isinstance(label, list) else [text])
+        ):
+            self._status, self._error = "", doubt
+            self.refresh()
+        elif len(rows) and (text or kind not in ("label", "tag", "untag")):
             moves_on = kind in ("label", "confirm", "exclude")
             self._act(partial(actions[kind], rows), len(rows), moves_on=moves_on)
 
@@ -152,6 +163,16 @@ class Review(StatePart):
         """Return the selection, or the open sample unless several are selected."""
         selection, focus = self.state.selection, self.state.focus
         return np.asarray([focus] if focus is not None and len(selection) < 2 else selection)
+
+    def _doubt(self, typed: list[str]) -> str:
+        """Question, once, a new class that looks like a slip for one that exists."""
+        known = {name.casefold(): name for name in self.index.dataset.classes}
+        for name in {each.strip().casefold() for each in typed} - {"", *known, *self._doubted}:
+            begun = [each for each in known if each.startswith(name)]
+            if close := begun or difflib.get_close_matches(name, known, 1, 0.75):
+                self._doubted.add(name)
+                return f"Not saved. Did you mean {known[close[0]]}? Enter {name} again to add it."
+        return ""
 
     def _suggestion(self, rows: Rows) -> str:
         table = self.index.table

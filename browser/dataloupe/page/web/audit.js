@@ -1,6 +1,6 @@
 import { findingCard } from "./audit_card.js";
 import { fill, h } from "./dom.js";
-import { plural } from "./format.js";
+import { number, plural } from "./format.js";
 import { workPanel } from "./progress.js";
 
 /** @import { Channel } from "./channel.js" */
@@ -32,15 +32,22 @@ export function mountAudit(root, channel) {
       h(".cards", {}, summaryCard(summary, channel), ...[...cards.values()].map(({ element }) => element)),
     );
   });
+  channel.on("excluded", (/** @type {{counts: [number, number][]}} */ { counts }) => {
+    root.querySelectorAll(".excluded").forEach((note, place) => {
+      const [excluded, total] = counts[place];
+      note.textContent = excluded ? ` ${excluded === total ? "All" : number(excluded)} excluded.` : "";
+      note.parentElement?.classList.toggle("passed", excluded === total);
+    });
+  });
   channel.on("count", (message) => cards.get(message.kind)?.showCount(message));
   channel.on("cases", (message, blob) => cards.get(message.kind)?.showCases(message, blob));
 }
 
 /** @param {Summary} summary @param {Channel} channel */
 function summaryCard({ samples, features, findings, passed, caveats }, channel) {
-  const items = findings.map(([kind, subject, text], number) => {
-    const link = h("button.link", { onclick: () => channel.send("finding", { number }) }, subject);
-    return h(GRAVE.includes(kind) ? "li.grave" : "li", {}, link, ` ${text}`);
+  const items = findings.map(([kind, subject, text], place) => {
+    const link = h("button.link", { onclick: () => channel.send("finding", { number: place }) }, subject);
+    return h(GRAVE.includes(kind) ? "li.grave" : "li", {}, link, ` ${text}`, h("strong.excluded"));
   });
   return h(
     "section.card.summary",

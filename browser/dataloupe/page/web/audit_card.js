@@ -23,7 +23,7 @@ const KINDS = {
   blurry: ["Blurry", "", 1],
   "odd size": ["Odd size", "", 1],
   "odd shape": ["Odd shape", "", 1],
-  "odd colour mode": ["Rare colour mode", "", 1],
+  "odd colour mode": ["Odd colour mode", "", 1],
   outlier: ["Outliers", "", 1],
 };
 const TILE_PX = 76;

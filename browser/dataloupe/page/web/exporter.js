@@ -24,14 +24,15 @@ export function mountExporter(root, channel) {
   );
   fill(root, button, chooser);
 
-  channel.on("choices", ({ matching, selected, isFiltered, formats }) => {
+  channel.on("choices", ({ matching, selected, total, isFiltered, formats }) => {
     // One click on a tile selects it, which rarely means that it alone should be exported.
-    const prefersSelection = selected > 1 || !matching;
+    const prefersSelection = selected > (matching ? 1 : 0);
     const all = `${isFiltered ? "Those that match the filters" : "All"} (${number(matching)})`;
     fill(
       scopes,
       h("legend", {}, "Samples"),
-      choice("scope", "filtered", all, "", !prefersSelection, !matching),
+      choice("scope", "filtered", all, "", matching > 0 && !prefersSelection, !matching),
+      isFiltered && choice("scope", "all", `All (${number(total)})`, "", !matching && !selected, false),
       choice("scope", "selected", `The selection (${number(selected)})`, "", prefersSelection, !selected),
     );
     if (!kinds.children.length) {
@@ -39,7 +40,7 @@ export function mountExporter(root, channel) {
       const rows = formats;
       fill(kinds, h("legend", {}, "As"), ...rows.map((row, i) => choice("kind", ...row, i === 0, false)));
     }
-    submit.disabled = !matching && !selected;
+    submit.disabled = !total && !matching && !selected;
     fill(status);
     chooser.showModal();
   });

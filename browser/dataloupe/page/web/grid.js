@@ -1,4 +1,5 @@
 import { clamp, fill, h, onKeys, onResize, watchTheme } from "./dom.js";
+import { plural } from "./format.js";
 import { GridPainter } from "./grid_painter.js";
 import { GridScroll } from "./grid_scroll.js";
 import { TileStore } from "./grid_tiles.js";
@@ -105,9 +106,10 @@ class Grid {
   }
 
   showEmptiness() {
-    const { count, isFiltered, isWaiting } = this.view;
+    const { count, hidden, isFiltered, isWaiting } = this.view;
     const clear = h("button.outlined", { onclick: () => this.channel.send("unfilter") }, "Clear filters");
-    const text = isFiltered ? "No samples match." : "This dataset has no samples.";
+    const none = isFiltered ? "No samples match." : "This dataset has no samples.";
+    const text = hidden ? `Only ${plural(hidden, "excluded sample")} would match.` : none;
     this.empty.hidden = count > 0 || isWaiting;
     fill(this.empty, h("p", {}, text), isFiltered && clear);
   }

@@ -11,6 +11,7 @@ const TALLEST_PX = 4_000_000;
  * @property {string} queryKey The same whenever the query is.
  * @property {number} count
  * @property {boolean} isFiltered
+ * @property {number} [hidden] If none match, how many would but are excluded.
  * @property {boolean} isWaiting
  * @property {number} aspect
  * @property {number} tilePx

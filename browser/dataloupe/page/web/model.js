@@ -16,9 +16,9 @@ export function mountModel(root, channel) {
   const opening = (filters) => () => channel.send("show", { filters });
   channel.on("model", (model) => {
     const { classes, cells, pairs, perClass, audit } = model;
-    const mistakes =
-      pairs.length > 0 &&
-      modelCard(classes ? "Most confused" : "Character confusions", pairList(pairs, opening));
+    const title = classes ? "Most confused" : "Character confusions";
+    const legend = `Samples with each label → prediction.${classes ? "" : " ∅ stands for no character."}`;
+    const mistakes = pairs.length > 0 && modelCard(title, pairList(pairs, opening), h("p.muted", {}, legend));
     const matrix =
       cells?.length > 0 && modelCard("Confusion matrix", confusionMatrix(classes, cells, opening));
     const table = perClass?.length > 0 && modelCard("Classes", classTable(perClass, opening));

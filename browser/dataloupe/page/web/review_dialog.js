@@ -85,13 +85,13 @@ export function reviewDialog(channel) {
   };
 }
 
-/** @param {{duplicates: number, leaks: number} | null} counts @param {Channel} channel */
+/** @param {Record<string, number> | null} counts @param {Channel} channel */
 function remedyLines(counts, channel) {
   if (!counts)
     return [
       h(".line", {}, h("button.link", { onclick: () => channel.send("audit") }, "Run the audit first")),
     ];
-  /** @param {"duplicates" | "leaks"} name @param {string} title @param {string} detail */
+  /** @param {string} name @param {string} title @param {string} detail */
   const line = (name, title, detail) =>
     h(
       ".line",
@@ -114,6 +114,7 @@ function remedyLines(counts, channel) {
       "The largest in the earliest split stays. Groups whose labels disagree are left to you.",
     ),
     line("leaks", "Exclude leaked samples", "Their twins in training stay."),
+    counts.unreadable > 0 && line("unreadable", "Exclude unreadable images", "Training would fail on them."),
   ];
 }
 
