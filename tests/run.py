@@ -43,7 +43,7 @@ def main():
         (PYTHON, "-m", "ruff", "format", "--check"),
         (PYTHON, "-m", "mypy"),
         (PYTHON.with_name("lint-imports"),),
-        (PYTHON, "-m", "pytest", "-q", "-n", "3", "--dist", "loadfile", *sys.argv[1:]),
+        (PYTHON, "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", *sys.argv[1:]),
     ]
     return 0 if all(succeeds(*check) for check in checks) else 1
 

@@ -13,8 +13,10 @@ LOCAL = ("http://127.0.0.1:", "ws://127.0.0.1:", "blob:", "data:", "file:")
 
 @pytest.fixture(scope="package")
 def chromium():
+    # The shell opens no window for each visitor, and so takes less time.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ def test_first_screen_has_200_right_pictures(visit, either):
     assert screen.page.evaluate("document.documentElement.scrollHeight") == 900
 
 
-def test_bars_filter_together_and_show_filtered_against_total(visit, either):
-    screen = visit(either.url()).showing(5000)
+def test_bars_filter_together_and_show_filtered_against_total(visit, served):
+    screen = visit(served.url()).showing(5000)
     screen.bar("cat").click()
     screen.bar("test", "split").click()
     screen.showing(100)

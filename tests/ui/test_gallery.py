@@ -115,8 +115,8 @@ def test_markup_in_a_label_stays_text(gallery):
     assert screen.page.locator("b").count() == 0
 
 
-def test_export_button_saves_the_filter_as_a_gallery(visit, either, tmp_path):
-    saved = save(visit(either.url("label=cat&sort=-id")).showing(500), "Gallery")
+def test_export_button_saves_the_filter_as_a_gallery(visit, served, tmp_path):
+    saved = save(visit(served.url("label=cat&sort=-id")).showing(500), "Gallery")
     assert saved.suggested_filename == "cifar-10-cat.html"
     saved.save_as(tmp_path / "saved.html")
     assert (

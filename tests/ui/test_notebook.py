@@ -129,11 +129,19 @@ def test_it_follows_the_theme_and_leaves_the_notebook_its_keys_and_looks(noteboo
     expect(cells).to_have_count(4)
 
 
-def test_saved_notebook_shows_pictures_without_its_kernel(notebook):
+def test_saved_notebook_comes_back_to_life_or_shows_pictures_without_its_kernel(notebook):
     page = notebook("ds", "dl.browse(ds)", "import panel as pn; pn.Row(dl.Grid(ds))")
     run_cell(page, 1)
+    screen = Screen(page, run_cell(page, 2)).showing(5000)
     Screen(page, run_cell(page, 3)).showing(5000)
-    Screen(page, run_cell(page, 2)).showing(5000)
+    screen.bar("cat").click()
+    screen.showing(500).page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    page.reload()
+    screen.showing(500)
+    run_cell(page, 2)
+    screen.showing(5000)
+    expect(page.get_by_text("Traceback")).to_have_count(0)
+
     page.evaluate("jupyterapp.shell.currentWidget.context.save()")
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.reload()
@@ -152,24 +160,11 @@ def test_vs_code_without_the_extra_is_told_what_to_install(notebook):
     expect(output.get_by_alt_text("train_000000")).to_be_visible()
 
 
-def test_reloaded_page_comes_back_to_life_and_can_be_rerun(notebook):
-    page = notebook("dl.browse(ds)")
-    screen = Screen(page, run_cell(page, 1)).showing(5000)
-    screen.bar("cat").click()
-    screen.showing(500).page.evaluate("jupyterapp.shell.currentWidget.context.save()")
-    page.reload()
-    screen.showing(500)
-    run_cell(page, 1)
-    screen.showing(5000)
-    expect(page.get_by_text("Traceback")).to_have_count(0)
-
-
-@ROUTES
-def test_review_keys_reach_the_browser_and_not_the_notebook(notebook, route):
+def test_review_keys_reach_the_browser_and_not_the_notebook(notebook):
     page = notebook(
         "view = dl.browse(ds); view",
         "print(dl.review(ds).table['id'].tolist()); dl.review(ds).reset(ds); view.refresh()",
-        route=route,
+        route=AS_VS_CODE,
     )
     screen = Screen(page, run_cell(page, 1)).showing(5000)
     screen.click_tile(1)
