@@ -12,10 +12,11 @@ import fiftyone as fo  # noqa: E402
 
 if not fo.dataset_exists("data"):
     dataset = fo.Dataset("data", persistent=True)
-    for split in [each for each in (source / "train", source / "test") if each.is_dir()] or [
-        source
-    ]:
+    splits = [each for each in (source / "train", source / "test") if each.is_dir()]
+    for split in splits or [source]:
         dataset.add_dir(str(split), fo.types.ImageClassificationDirectoryTree, tags=split.name)
-fo.launch_app(fo.load_dataset("data"), address="127.0.0.1", port=int(port.name), remote=True).wait(
-    -1
+    dataset.create_index("ground_truth.label")  # without which its filter lacks most classes
+session = fo.launch_app(
+    fo.load_dataset("data"), address="127.0.0.1", port=int(port.name), remote=True
 )
+session.wait(-1)

@@ -37,6 +37,8 @@ export class TileStore {
   #need = null;
   #epoch = 0;
   #seq = 0;
+  /** Messages whose pictures are not ready yet, and must not be asked for again. */
+  #decoding = 0;
   /** @type {ReturnType<typeof setTimeout> | null} */
   #retry = null;
   /** How many requests in a row have timed out. */
@@ -62,8 +64,9 @@ export class TileStore {
         if (message.seq === this.#seq) this.#answered();
         onChange();
       };
-      if (Array.isArray(sprites)) keep(sprites);
-      else sprites.then(keep);
+      if (Array.isArray(sprites)) return keep(sprites);
+      this.#decoding++;
+      sprites.finally(() => this.#decoding--).then(keep);
     });
   }
 
@@ -106,7 +109,7 @@ export class TileStore {
     for (let p = need.start - 1; p >= Math.max(need.start - reach, 0); p--) {
       if (this.#lacks(p, need)) positions.push(p);
     }
-    if (positions.length && this.#retry === null && !this.#channel.signal.aborted) {
+    if (positions.length && this.#retry === null && !this.#decoding && !this.#channel.signal.aborted) {
       const { sizePx, screenful } = need;
       this.#channel.send("want", { epoch: this.#epoch, seq: ++this.#seq, positions, sizePx, screenful });
       // A kernel that is busy for an hour should not come back to a thousand requests.
