@@ -12,7 +12,8 @@ if __name__ == "__main__":
     from renumics import spotlight
 
     paths = sorted(Path(source).rglob("*/*.*g"))
-    table = pd.DataFrame({"image": [*map(str, paths)], "label": [p.parent.name for p in paths]})
+    labels = [f"class {path.parent.name}" for path in paths]  # it draws no cell for a bare digit
+    table = pd.DataFrame({"image": [*map(str, paths)], "label": labels})
     kinds = {"image": spotlight.Image, "label": spotlight.Category}
     spotlight.show(
         table, dtype=kinds, host="127.0.0.1", port=int(port), no_browser=True, wait="forever"
