@@ -50,6 +50,13 @@ _IN_PYTHON = re.compile(
 )
 
 
+def source_parser(command: str, description: str) -> argparse.ArgumentParser:
+    """Start the parser of a subcommand that reads one source."""
+    parser = argparse.ArgumentParser(prog=f"dataloupe {command}", description=description)
+    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    return parser
+
+
 def add_load_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("overriding how the source is read")
     for name, explanation in _NAMED_OPTIONS.items():

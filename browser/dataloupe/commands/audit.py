@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from dataloupe.arguments import (
-    SOURCE_HELP,
     add_attach_options,
     add_audit_options,
     add_load_options,
     attachments,
     audit_options,
     recipes,
+    source_parser,
     with_flags,
 )
 from dataloupe_loaders.errors import DatasetError
@@ -79,11 +79,8 @@ def _checks(text: str) -> list[str]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="dataloupe audit", description="Find what is wrong with a dataset."
-    )
+    parser = source_parser("audit", "Find what is wrong with a dataset.")
     add = parser.add_argument
-    add("source", metavar="SOURCE", help=SOURCE_HELP)
     add("--json", action="store_true", help="print the result for programs")
     add(
         "--out",

@@ -1,16 +1,11 @@
 """`dataloupe clean`"""
 
-import argparse
-
-from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes
+from dataloupe.arguments import add_load_options, recipes, source_parser
 
 
 def run(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        prog="dataloupe clean", description="Save a copy of a dataset with its review applied."
-    )
+    parser = source_parser("clean", "Save a copy of a dataset with its review applied.")
     add = parser.add_argument
-    add("source", metavar="SOURCE", help=SOURCE_HELP)
     add("out", metavar="OUT", help="a new folder, or an .npz file")
     add(
         "--as", dest="form", choices=("folder", "jsonl", "parquet", "npz"), help="(default: folder)"

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from dataloupe.arguments import SOURCE_HELP, add_load_options, name_and_value, recipes
+from dataloupe.arguments import add_load_options, name_and_value, recipes, source_parser
 from dataloupe.query import Query
 from dataloupe_loaders.errors import DatasetError
 
@@ -46,10 +46,7 @@ def _query(parsed: argparse.Namespace) -> Query:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="dataloupe export", description="Write a dataset as one file."
-    )
-    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    parser = source_parser("export", "Write a dataset as one file.")
     parser.add_argument(
         "out", metavar="OUT", help=".html for a gallery, .png for a contact sheet, .csv or .parquet"
     )

@@ -1,14 +1,12 @@
 """`dataloupe info`"""
 
-import argparse
 import json
 
-from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes
+from dataloupe.arguments import add_load_options, recipes, source_parser
 
 
 def run(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="dataloupe info", description="Say what a dataset holds.")
-    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    parser = source_parser("info", "Say what a dataset holds.")
     parser.add_argument("--json", action="store_true", help="print it for programs")
     parser.add_argument(
         "--check", action="store_true", help="decode every image, to find unreadable ones"

@@ -1,16 +1,10 @@
 """`dataloupe review`"""
 
-import argparse
-
-from dataloupe.arguments import SOURCE_HELP, add_load_options, recipes
+from dataloupe.arguments import add_load_options, recipes, source_parser
 
 
 def run(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        prog="dataloupe review",
-        description="Count, export or import the decisions about a dataset.",
-    )
-    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    parser = source_parser("review", "Count, export or import the decisions about a dataset.")
     parser.add_argument(
         "--import", dest="inward", metavar="FILE", help="add the decisions in a file"
     )

@@ -49,7 +49,7 @@ def parse(search: str) -> Pairs:
 def to_pairs(state: BrowserState) -> Pairs:
     pairs = state.query.to_pairs()
     if state.focus is not None:
-        pairs.append(("sample", str(state.index.table["id"].iat[state.focus])))
+        pairs.append(("sample", state.index.dataset.id_of(state.focus)))
     if state.tab != TABS[0]:
         pairs.append(("tab", state.tab))
     for key, name in (("size", "tile_px"), ("captions", "captions"), ("colour", "colour")):

@@ -72,7 +72,8 @@ class Exporter(StatePart):
         if self._work is None:
             state, chosen = self.state, _KINDS[kind]
             query = state.query.unfiltered() if scope == "all" else state.query
-            rows = state.selection if scope == "selected" else self.index.select(query).rows
+            result = state.result if query == state.query else self.index.select(query)
+            rows = state.selection if scope == "selected" else result.rows
             if kind in _DATASETS:
                 kept = np.sort(rows[self.index.standing.is_kept[rows]])
                 job = Job(partial(_packed, self.index.clean[kept], kind))

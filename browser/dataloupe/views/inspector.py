@@ -90,7 +90,7 @@ class Inspector(StatePart):
 
     def _do_like(self) -> None:
         if self.state.focus is not None:
-            sample = str(self.index.table["id"].iat[self.state.focus])
+            sample = self.index.dataset.id_of(self.state.focus)
             self.state.query = replace(self.state.query, like=sample, sort=None, shuffle=None)
 
     async def _decode(self, row: int) -> None:
